@@ -1,0 +1,1 @@
+"""Static checks of a bundle, one module per theme."""

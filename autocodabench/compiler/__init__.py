@@ -1,0 +1,1 @@
+"""A typed plan to a bundle."""

@@ -1,0 +1,1 @@
+"""Markdown to a typed plan. Plan text is parsed, never evaluated."""

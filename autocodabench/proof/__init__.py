@@ -1,0 +1,1 @@
+"""Proving that a bundle runs, and zipping only what was proven."""

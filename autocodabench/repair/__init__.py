@@ -1,0 +1,1 @@
+"""Diagnosis, ports and the guard."""

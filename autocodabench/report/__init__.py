@@ -1,0 +1,1 @@
+"""Terminal, markdown and HTML views of a result."""

@@ -1,0 +1,1 @@
+"""Containers, images, the worker's two steps and notebooks."""

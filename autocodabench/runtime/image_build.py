@@ -1,0 +1,116 @@
+"""Building our own image, with or without a registry."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import docker
+import uv
+from docker.errors import BuildError, DockerException
+from filelock import FileLock
+
+from autocodabench.errors import InputError, MachineError
+from autocodabench.files import hash_values
+from autocodabench.runtime.engine import engine_errors
+from autocodabench.settings import settings
+
+log = logging.getLogger("autocodabench")
+
+OUR_IMAGE = "autocodabench-cpu:1"
+DEBIAN_BASE = "autocodabench-base:bookworm"
+PUBLIC_BASE = "python:3.11-slim-bookworm"
+RECIPE = Path(__file__).with_name("recipe")
+RECIPE_LABEL = "autocodabench.recipe"
+_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?([<>=!~]=?[\w.*+]+,?)*")
+
+
+def build_image(client: docker.DockerClient, extra: list[str] | None = None, tag: str = "") -> str:
+    """Build our image, or ours with `extra` packages, unless it is there already. Return its name."""
+    extra = sorted(extra or [])
+    for requirement in extra:
+        if not _REQUIREMENT.fullmatch(requirement):
+            raise InputError(f"--with {requirement!r} is not a package name. Write it like xgboost or torch==2.9.1.")
+    names = "-".join(re.split(r"[^\w.-]", requirement)[0].lower() for requirement in extra)
+    tag = tag or (f"{OUR_IMAGE}-{names}"[:120] if extra else OUR_IMAGE)
+    recipe = hash_values((RECIPE / "requirements.txt").read_text(), extra)
+    settings().home.mkdir(parents=True, exist_ok=True)
+    with FileLock(settings().home / "image-build.lock"), engine_errors(f"building {tag}"):
+        if not any(image.labels.get(RECIPE_LABEL) == recipe for image in client.images.list(tag)):
+            log.info("Building the image %s. This takes a few minutes, once.", tag)
+            _build(client, tag, extra, recipe)
+    return tag
+
+
+def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str) -> None:
+    base = base_image(client)
+    pins = str(RECIPE / "requirements.txt")
+    with tempfile.TemporaryDirectory(prefix="autocodabench-image-") as context:
+        machine = {"arm64": "aarch64"}.get(client.version()["Arch"], "x86_64")
+        target = ["--python-version", "3.11", "--python-platform", f"{machine}-manylinux_2_36"]
+        install_packages(Path(context, "libs"), [*target, "--requirements", pins, *extra])
+        for script in Path(context, "libs", "bin").iterdir():
+            _point_at_image_python(script)
+        shutil.copy(RECIPE / "Dockerfile", context)
+        try:
+            client.images.build(
+                path=context,
+                tag=tag,
+                buildargs={"BASE": base},
+                labels={RECIPE_LABEL: recipe},
+                network_mode="none" if base == DEBIAN_BASE else None,
+                rm=True,
+                forcerm=True,
+                timeout=3600,
+            )
+        except BuildError as error:
+            output = "".join(str(step.get("stream", "")) for step in error.build_log)  # type: ignore[union-attr]
+            raise MachineError(f"Building {tag} failed: {error.msg}\n{output[-1500:]}") from None
+
+
+def install_packages(target: Path, arguments: list[str]) -> None:
+    """Unpack wheels into a folder. No package's own code runs on the host."""
+    command = [uv.find_uv_bin(), "pip", "install", "--quiet", "--only-binary", ":all:", "--link-mode", "copy"]
+    done = subprocess.run([*command, "--target", str(target), *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise MachineError(f"The packages could not be downloaded:\n{done.stderr.strip()[-1500:]}")
+
+
+def _point_at_image_python(script: Path) -> None:
+    with script.open("rb") as file:
+        if file.read(2) != b"#!":
+            return
+    first, _, rest = script.read_bytes().partition(b"\n")
+    if b"python" in first:
+        script.write_bytes(b"#!/usr/bin/env python3\n" + rest)
+
+
+def base_image(client: docker.DockerClient) -> str:
+    """The public Python base if it can be had, else one made of Debian's packages."""
+    for name in (DEBIAN_BASE, PUBLIC_BASE):
+        if client.images.list(name):
+            return name
+    if settings().pull != "never":
+        try:
+            client.images.pull(PUBLIC_BASE)
+        except DockerException:
+            log.info("No registry answers, so the base image is made from Debian's packages.")
+        else:
+            return PUBLIC_BASE
+    if not shutil.which("mmdebstrap"):
+        raise MachineError(
+            f"{PUBLIC_BASE} cannot be pulled, and building a base without it needs mmdebstrap. "
+            "Run `make setup`, or `sudo apt-get install mmdebstrap`."
+        )
+    with tempfile.TemporaryDirectory(prefix="autocodabench-base-") as folder:
+        archive = os.path.join(folder, "base.tar")
+        packages = "--include=python3,python-is-python3,libstdc++6,libgomp1,git,ca-certificates"
+        done = subprocess.run(["mmdebstrap", "--variant=essential", packages, "bookworm", archive], capture_output=True, text=True)
+        if done.returncode:
+            raise MachineError(f"mmdebstrap could not make the base image:\n{done.stderr[-1500:]}")
+        repository, tag = DEBIAN_BASE.split(":")
+        client.api.import_image_from_file(archive, repository=repository, tag=tag)
+    return DEBIAN_BASE

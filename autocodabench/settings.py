@@ -1,0 +1,52 @@
+"""Settings, from AUTOCODABENCH_* variables or a .env file in the working folder."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from autocodabench.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="AUTOCODABENCH_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+    )
+
+    home: Path = Path.home() / ".autocodabench"
+    pull: Literal["missing", "never"] = "missing"
+    memory: str = "4g"
+    processes: int = 2048
+    notebook_seconds: int = 1800
+    images: str = ""
+    gpus: str = ""
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = [f"AUTOCODABENCH_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()]
+        raise InputError(f"{'; '.join(problems)}. Correct the variable, or its line in .env.") from None
+    except UnicodeError:
+        raise InputError(".env is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def size_in_bytes(text: str) -> int:
+    """Read a memory size such as 512m, 8g or 1.5GB."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([mgt])i?b?", text.strip().lower())
+    size = int(float(found[1]) * 1024 ** (2 + "mgt".index(found[2]))) if found else 0
+    if size < 16 * 1024**2:
+        raise InputError(f"{text!r} is not a usable memory size. Write at least 16m, such as 512m or 8g.")
+    return size
