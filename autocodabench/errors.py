@@ -1,5 +1,10 @@
 """Errors, named after who must act. A failed program is a result, not one of these."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from autocodabench.results import Result
+
 
 class ProductError(Exception):
     """Shown to the user as a message, never as a traceback."""
@@ -32,3 +37,14 @@ class LimitExceeded(InputError):
 
 class Stopped(ProductError):
     """The run was cancelled while this step was under way."""
+
+
+class RunFailed(ProductError):
+    """A flow ran to its end, and `result` is not a pass. Raising this makes it a Failed run in Prefect."""
+
+    def __init__(self, result: "Result") -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return self.result.error or "It failed."

@@ -84,7 +84,6 @@ class Result(Record):
     error: str | None = None
     findings: list[Finding] = []
     run_dir: str | None = None
-    cached: bool = False
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
@@ -97,6 +96,7 @@ class CompetitionResult(Result):
     columns: list[Column] = []
     primary_metric: str | None = None
     docker_image: str | None = None
+    image_id: str | None = None
 
 
 class ValidateResult(CompetitionResult):
@@ -132,6 +132,9 @@ class ReformatResult(ScoreResult):
     final_attempt_dir: str | None = None
     adapter_notes: list[str] = []
     extra_env: dict[str, str] = {}
+
+
+RESULT_TYPES: dict[str, type[Result]] = {"validate": ValidateResult, "build": BundleResult, "check": BundleResult, "score": ScoreResult, "reformat": ReformatResult}
 
 
 class Failure(ProductError):

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,9 +22,10 @@ log = logging.getLogger("autocodabench")
 FORMAT = 1
 # Everything that a run may write. Anything else in the folder is the user's, and is never moved.
 OWNED = (
-    *("result.json", "report.html", "final.json", "events.jsonl", "state.json", "bundles", "run_logs", "transcripts"),
+    *("result.json", "report.html", "final.json", "events.jsonl", "bundles", "run_logs", "transcripts"),
     *("specs/updated_implementation_plan.md", "deviations.md", "env_probe.txt", "attempt_[0-9]*"),
 )
+KEPT_ON_RESUME = ("events.jsonl", "transcripts")
 LOCKED_PLAN = "specs/implementation_plan.md"
 
 
@@ -53,13 +53,15 @@ class Run:
         self.scratch = folder / ".work"
         self._writing = threading.Lock()
 
-    def begin(self, fingerprint: str, *, afresh: bool = False) -> None:
-        """Go on with unfinished or passed work on the same inputs; otherwise start a new revision."""
-        record = read_record(self.folder / "run.json")
-        last = read_record(self.folder / "result.json") or {}
-        if record and record.get("fingerprint") == fingerprint and last.get("status") != "fail" and not afresh:
-            return
-        if record and record.get("fingerprint"):
+    def begin(self, fingerprint: str) -> None:
+        """Take up unfinished work on the same inputs. Anything else is kept as a revision."""
+        record = read_record(self.folder / "run.json") or {}
+        finished = (read_record(self.folder / "result.json") or {}).get("status") in ("pass", "fail")
+        if record.get("fingerprint") == fingerprint and not finished:
+            for path in self._owned():
+                if path.name not in KEPT_ON_RESUME:
+                    remove(path)
+        elif record.get("fingerprint"):
             self._archive(record)
         self._record(fingerprint)
 
@@ -79,7 +81,8 @@ class Run:
         revision = self.folder / "revisions" / str(max(numbers, default=0) + 1)
         write_json(revision / "run.json", record)
         for path in self._owned():
-            os.renames(path, revision / path.relative_to(self.folder))
+            (revision / path.relative_to(self.folder)).parent.mkdir(exist_ok=True)
+            path.rename(revision / path.relative_to(self.folder))
         if (plan := self.folder / LOCKED_PLAN).is_file():
             (revision / LOCKED_PLAN).parent.mkdir(exist_ok=True)
             (revision / LOCKED_PLAN).write_bytes(plan.read_bytes())  # a copy: this file may be the user's input

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     notebook_seconds: int = 1800
     images: str = ""
     gpus: str = ""
+    idle_minutes: float = 15
 
     @field_validator("home")
     @classmethod

@@ -1,5 +1,6 @@
 """Every finding the product can raise. `validate --list` and docs/checks.md are printed from this table."""
 
+import json
 from typing import Literal, NamedTuple
 
 from autocodabench.results import Finding, Severity
@@ -125,3 +126,13 @@ def rejects_upload(found: Finding) -> bool:
 def as_markdown(checks: dict[str, Check]) -> str:
     rows = [f"| `{id}` | {check.level} | {check.summary} |" for id, check in checks.items()]
     return "\n".join(["| Id | Level | Found when |", "|---|---|---|", *rows]) + "\n"
+
+
+def as_text() -> str:
+    groups = {"Static checks (validate)": STATIC, "Found by running (build, check, score, reformat)": RUNTIME}
+    return "\n\n".join("\n".join([title, *(f"  {id:26}{check.level:10}{check.summary}" for id, check in checks.items())]) for title, checks in groups.items())
+
+
+def as_json() -> str:
+    checks = [{"id": id, "static": id in STATIC, **check._asdict()} for id, check in CHECKS.items()]
+    return json.dumps({"format": 1, "status": "pass", "error": None, "findings": [], "checks": checks}, indent=2)

@@ -4,11 +4,13 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import docker
 import requests
@@ -24,6 +26,8 @@ from autocodabench.runtime.watchdog import OWNER_LABEL, remove_orphans, this_pro
 
 GPU_LABEL = "autocodabench.gpu-"
 Listener = Callable[[bytes], None]
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,16 @@ class Sandbox:
     def run(self, job: Job) -> Outcome:
         with self.start(job) as container:
             return container.wait()
+
+    def side_by_side(self, work: Callable[[T], R], items: Sequence[T], at_once: int = 2) -> list[R]:
+        if len(items) < 2:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(at_once) as pool:
+            try:
+                return [each.result() for each in [pool.submit(copy_context().run, work, item) for item in items]]
+            except BaseException:  # such as Ctrl-C, which the pool's threads do not get
+                self.stop.set()
+                raise
 
     @contextmanager
     def start(self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None) -> Iterator["Container"]:

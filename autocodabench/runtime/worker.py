@@ -1,8 +1,9 @@
 """Codabench's worker: a prediction step, then a scoring step, sharing only the prediction output."""
 
+import itertools
+import os
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,7 +28,15 @@ MAX_KEPT_BYTES = 32 * 1024**2  # of each step's output, copied beside the logs
 class Step:
     stage: str  # submission, ingestion or scoring
     outcome: Outcome
-    saw: str
+    visible: list[str]  # the files in its mounts when it started
+
+    @property
+    def saw(self) -> str:
+        by_mount: dict[str, list[str]] = {}
+        for path in self.visible:
+            _, app, mount, name = path.split("/", 3)
+            by_mount.setdefault(f"/{app}/{mount}", []).append(name)
+        return "; ".join(f"{mount}: {listing(names, 8)}" for mount, names in by_mount.items())
 
 
 @dataclass
@@ -165,12 +174,7 @@ class _Submission:
             for stage, code, command, mounts in programs
         ]
         views = [_view(job) for job in jobs]
-        with ThreadPoolExecutor(2) as pool:
-            try:
-                outcomes = list(pool.map(worker.sandbox.run, jobs))
-            except BaseException:  # such as Ctrl-C, which the pool's threads do not get
-                worker.sandbox.stop.set()
-                raise
+        outcomes = worker.sandbox.side_by_side(worker.sandbox.run, jobs)
         steps = [Step(program[0], outcome, view) for program, outcome, view in zip(programs, outcomes, views, strict=True)]
         self.scored.steps += steps
         for step in steps:
@@ -228,16 +232,14 @@ def _describe(step: Step) -> str:
     return f"{subject} {step.outcome.cause()}"
 
 
-def _view(job: Job) -> str:
-    """What a program finds in its mounts, two levels deep."""
-    views = []
+def _view(job: Job) -> list[str]:
+    """What a program finds in its mounts: the first files of the first folders."""
+    paths = []
     for mount in job.mounts:
-        names = []
-        for path in sorted(mount.source.iterdir())[:9]:
-            inner = sorted(path.iterdir())[:9] if path.is_dir() and not path.is_symlink() else []
-            names += [f"{path.name}/{each.name}" for each in inner] or [path.name]
-        views += [f"{mount.target}: {listing(names, 8)}"] if names else []
-    return "; ".join(views)
+        for folder, folders, names in itertools.islice(os.walk(mount.source), 20):
+            folders.sort()
+            paths += [Path(mount.target, Path(folder, name).relative_to(mount.source)).as_posix() for name in sorted(names)[:100]]
+    return paths
 
 
 def _keep(output: Path, target: Path) -> None:

@@ -1,0 +1,62 @@
+"""The organiser's own logo, terms and pages, and the logo we draw when there is none."""
+
+import colorsys
+import hashlib
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from autocodabench.checks.logo import MAX_LOGO_BYTES, logo_fault
+from autocodabench.errors import InputError
+from autocodabench.text import read_text, slugify
+
+
+@dataclass
+class Assets:
+    logo: tuple[str, bytes] | None = None
+    pages: dict[str, tuple[str, str]] = field(default_factory=dict)  # name -> file name and text
+    unused: list[str] = field(default_factory=list)
+
+
+def read_assets(folder: Path | None) -> Assets:
+    assets = Assets()
+    if folder is None:
+        return assets
+    if not folder.is_dir():
+        raise InputError(f"--assets {folder} is not a folder. Give one that holds logo.png, terms.md or other pages.")
+    for path in sorted([*folder.glob("*"), *folder.glob("[Pp]ages/*")]):
+        name, suffix = slugify(path.stem, "page"), path.suffix.lower()
+        if not path.is_file() or path.name.startswith("."):
+            continue
+        if name == "logo":
+            with path.open("rb") as file:
+                assets.logo = f"logo.{slugify(suffix, 'png')}", file.read(MAX_LOGO_BYTES)
+            if fault := logo_fault(assets.logo[1]):
+                raise InputError(f"{path} {fault}. Export it as an RGB PNG.")
+        elif suffix in (".md", ".markdown", ".txt", ".html", ".htm"):
+            name = "terms" if name.startswith("terms") else name
+            text = read_text(path, "a page")
+            if not text.strip() or name in assets.pages:
+                raise InputError(f"{path} is empty, or a second file for the page '{name}'. Fill it in, or remove it.")
+            assets.pages[name] = f"{name}.{'html' if 'htm' in suffix else 'md'}", text
+        else:
+            assets.unused.append(path.name)
+    return assets
+
+
+def draw_logo(title: str) -> bytes:
+    """A mirrored pattern of tiles, which is the same for the same title."""
+    seed = hashlib.sha256(title.encode()).digest()
+    dark, light = (tuple(round(255 * part) for part in colorsys.hls_to_rgb(seed[0] / 255, shade, 0.55)) for shade in (0.28, 0.85))
+    logo = Image.new("RGB", (448, 448), dark)
+    draw = ImageDraw.Draw(logo)
+    for row in range(5):
+        for column in range(5):
+            if seed[1 + 3 * row + min(column, 4 - column)] % 5 < 3:
+                left, top = 68 + 64 * column, 68 + 64 * row
+                draw.rounded_rectangle((left, top, left + 56, top + 56), 14, fill=light)
+    saved = io.BytesIO()
+    logo.save(saved, "PNG")
+    return saved.getvalue()

@@ -1,0 +1,158 @@
+"""The details that a plan leaves open and that depend on the data. Each choice is reported as a default."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from autocodabench.compiler.columns import MAX_CATEGORIES
+from autocodabench.compiler.data import Facts, stop
+from autocodabench.plan.baseline import EITHER
+from autocodabench.plan.expressions import calls_in, keyword_of, set_keyword
+from autocodabench.plan.metric import AVERAGED
+from autocodabench.plan.model import Metric, Plan
+from autocodabench.text import listing
+
+_CORRELATIONS = ("pearsonr", "spearmanr", "kendalltau")
+_KEYS = {"root_mean_squared_error": "rmse", "mean_squared_error": "mse", "mean_absolute_error": "mae", "mean_absolute_percentage_error": "mape", "root_mean_squared_log_error": "rmsle", "mean_squared_log_error": "msle", "matthews_corrcoef": "mcc"}
+_TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "pearsonr": "Pearson correlation", "spearmanr": "Spearman correlation"}
+_STOCHASTIC = r"Forest|Tree|Boost|MLP|SGD|Bagging|KMeans|Perceptron|LinearSV|Nystroem|RBFSampler|probability=True|saga?'|'stratified'|'uniform'"
+_FILLERS = {"zero": "strategy='constant', fill_value=0"}
+
+
+@dataclass
+class Column:
+    key: str
+    title: str
+    code: str
+    higher_is_better: bool
+
+
+@dataclass
+class Choices:
+    columns: list[Column]
+    probabilities: bool
+    positive: int | str | None
+    baselines: dict[str, str]  # "baseline" and "trivial" -> an expression
+    seeded: set[str]
+
+
+def choose(plan: Plan, facts: Facts) -> Choices:
+    if not plan.kind:
+        plan.defaults.append(f"Task kind: {facts.kind}.")
+    scored = next((metric for metric in plan.metrics if re.search(r"\by_score\b", metric.code)), None)
+    if scored and (plan.probabilities is False or facts.kind == "regression"):
+        stop(plan, f"Line {scored.line} names a metric that needs probabilities, but the plan's output is not one. Make the two agree.", scored.line, "plan")
+    probabilities = facts.kind == "classification" and bool(scored or plan.probabilities)
+    if probabilities and 0 in facts.counts[0]:
+        stop(plan, f"The class '{facts.classes[facts.counts[0].index(0)]}' is not in the training set, so it can get no probability. Change the split.")
+    if probabilities and not plan.probabilities:
+        plan.defaults.append("Output: one probability for each class, as the metric needs them.")
+    positive = _positive(plan, facts, probabilities)
+    columns: list[Column] = []
+    for metric in plan.metrics:
+        columns.append(_column(metric, _completed(plan, facts, metric, positive), {column.key for column in columns}))
+    baselines = _baselines(plan, facts, probabilities)
+    seeded = {name for name, code in baselines.items() if re.search(_STOCHASTIC, code) and "random_state" not in code}
+    plan.defaults += [f"The {name} solution names no seed: NumPy's is set to 0." for name in sorted(seeded)]
+    return Choices(columns, probabilities, positive, baselines, seeded)
+
+
+def _positive(plan: Plan, facts: Facts, probabilities: bool) -> int | str | None:
+    if len(facts.classes) != 2:
+        return None
+    by_name = {str(name).casefold(): label for names in (facts.meanings, facts.classes) for name, label in zip(names, facts.classes, strict=False)}
+    code = " ".join(metric.code for metric in plan.metrics)
+    stated = plan.source.positive or next(iter(re.findall(r"pos_label='?([^',)]+)", code)), None)
+    if stated and stated.casefold() not in by_name:
+        stop(plan, f"The positive class '{stated}' is not in the data. Its classes are: {listing(facts.classes)}.")
+    positive = by_name[stated.casefold()] if stated else next((by_name[word] for word in ("1", "yes", "true", "positive") if word in by_name), facts.classes[1])
+    if not stated and positive != 1 and (probabilities or (any(name in code for name in AVERAGED) and "average=" not in code)):
+        plan.defaults.append(f"Positive class: {positive}.")
+    return positive  # type: ignore[return-value]
+
+
+def _completed(plan: Plan, facts: Facts, metric: Metric, positive: int | str | None) -> str:
+    """The metric with the arguments that this data cannot do without."""
+    code = re.sub(r"y_score\[:, (?:1|-1)\]", "y_score", metric.code) if positive is not None else metric.code
+    node = ast.parse(code, mode="eval").body
+    many = len(facts.classes) > 2
+    for name, call in calls_in(node):
+        stated = {keyword.arg for keyword in call.keywords}
+        wanted = {"average": "macro"} if name in AVERAGED and many else {"multi_class": "ovr"} if name == "roc_auc_score" and many else {}
+        for argument in wanted.keys() - stated:
+            set_keyword(call, argument, wanted[argument])
+            plan.defaults.append(f"{name} over {len(facts.classes)} classes: {argument}='{wanted[argument]}'.")
+        binary = name in AVERAGED and ast.unparse(keyword_of(call, "average") or ast.Constant("binary")) == "'binary'"
+        if positive not in (None, 1) and "pos_label" not in stated and (binary or name in ("average_precision_score", "brier_score_loss")):
+            set_keyword(call, "pos_label", positive)  # type: ignore[arg-type]
+        elif positive is not None and positive != facts.classes[1] and name in ("roc_auc_score", "log_loss") and call.args:
+            call.args[0] = ast.Compare(call.args[0], [ast.Eq()], [ast.Constant(positive)])
+        elif name in ("log_loss", "top_k_accuracy_score") and "labels" not in stated and (many or 0 in facts.counts[-1]):
+            call.keywords.append(ast.keyword("labels", ast.Name("CLASSES")))
+    code = ast.unparse(node)
+    if any(name in code for name in _CORRELATIONS):
+        plan.defaults.append("A correlation with constant predictions is undefined, and scores 0.")
+        return f"numpy.nan_to_num({code}{'[0]' if isinstance(node, ast.Call) else ''})"
+    return code
+
+
+def _column(metric: Metric, code: str, taken: set[str]) -> Column:
+    calls = list(calls_in(ast.parse(metric.code)))
+    name, call = next((pair for pair in calls if pair[0] not in ("sqrt", "float", "abs", "mean", "round")), calls[0] if calls else ("score", None))
+    if name.startswith("mean_squared") and re.search(r"squared=False|sqrt\(|\*\* 0\.5", metric.code):
+        name = f"root_{name}"
+    stem = _KEYS.get(name) or re.sub(r"\W", "", name.removesuffix("_score"), flags=re.A) or "score"
+    details = [str(each.value.value) for each in (call.keywords if call else []) if each.arg in ("average", "weights", "k", "beta") and isinstance(each.value, ast.Constant)]
+    options = [stem[:28], re.sub(r"\W", "_", "_".join([stem, *details]))[:28], f"{stem[:24]}_{len(taken) + 1}"]
+    title = _TITLES.get(stem) or (stem.upper() if stem in _KEYS.values() else stem.replace("_", " ").capitalize())
+    return Column(next(key for key in options if key not in taken), f"{title} ({', '.join(details)})"[:36] if details else title[:36], code, metric.higher_is_better)
+
+
+def _baselines(plan: Plan, facts: Facts, probabilities: bool) -> dict[str, str]:
+    classifies = facts.kind == "classification"
+    strategy = "prior" if probabilities else "most_frequent"
+    trivial = plan.trivial or (f"sklearn.dummy.DummyClassifier(strategy='{strategy}')" if classifies else "sklearn.dummy.DummyRegressor(strategy='mean')")
+    linear = "LogisticRegression(max_iter=1000)" if classifies else "Ridge()"
+    modest = plan.baseline or f"sklearn.pipeline.make_pipeline(sklearn.preprocessing.StandardScaler(), sklearn.linear_model.{linear})"
+    plan.defaults += [f"{name} baseline: {code}." for name, code, stated in (("Trivial", trivial, plan.trivial), ("Modest", modest, plan.baseline)) if not stated]
+    either = "Classifier" if classifies else "Regressor"
+    return {name: _prepared(plan, facts, code.replace(EITHER, either)) for name, code in (("baseline", modest), ("trivial", trivial))}
+
+
+def _prepared(plan: Plan, facts: Facts, estimator: str) -> str:
+    """The estimator behind whatever it needs to read this table."""
+    table, stated = facts.table, plan.preparation
+    if re.match(r"[\w.]*Dummy", estimator) or re.search(r"ColumnTransformer|make_column_transformer|Encoder\(|Vectorizer\(", estimator):
+        return estimator
+    numbers, categories, chosen = [], [], []
+    copes = re.search(r"Imputer|HistGradientBoosting|XGB|LGBM|CatBoost", estimator)
+    if table and (stated.numbers or (table.has_gaps and not copes)) and len(table.text) < len(table.features):
+        strategy = stated.numbers or "median"
+        numbers.append(f"sklearn.impute.SimpleImputer({_FILLERS.get(strategy, f'strategy={strategy!r}')})")
+        chosen += [] if stated.numbers else ["fills missing numbers with the training median"]
+    numbers += [f"sklearn.preprocessing.{stated.scaler}()"] if stated.scaler else []
+    if not table or not table.text:
+        _report(plan, chosen)
+        return _chain([*numbers, estimator])
+    if table.has_gaps:
+        categories.append("sklearn.impute.SimpleImputer(strategy='most_frequent')")
+        chosen += [] if stated.categories else ["fills missing categories with the most frequent one"]
+    if stated.encoder == "OrdinalEncoder":
+        categories.append("sklearn.preprocessing.OrdinalEncoder(handle_unknown='use_encoded_value', unknown_value=-1)")
+    else:
+        limit = f", max_categories={MAX_CATEGORIES}" if table.many_valued else ""
+        categories.append(f"sklearn.preprocessing.OneHotEncoder(handle_unknown='ignore'{limit})")
+        chosen += [] if stated.encoder else ["one-hot encodes text columns"]
+        chosen += [f"keeps the {MAX_CATEGORIES} most frequent values of {listing(table.many_valued)}"] if limit else []
+    _report(plan, chosen)
+    parts = f"('numbers', {_chain(numbers)}, NUMBERS), ('text', {_chain(categories)}, TEXT)"
+    return f"sklearn.pipeline.make_pipeline(sklearn.compose.ColumnTransformer([{parts}], sparse_threshold=0), {estimator})"
+
+
+def _chain(steps: list[str]) -> str:
+    return f"sklearn.pipeline.make_pipeline({', '.join(steps)})" if len(steps) > 1 else next(iter(steps), "'passthrough'")
+
+
+def _report(plan: Plan, chosen: list[str]) -> None:
+    if chosen:
+        plan.defaults.append(f"The baseline {', '.join(chosen)}.")

@@ -1,0 +1,88 @@
+"""A plan's expressions as readable Python, with the imports that they need."""
+
+import ast
+import re
+
+from autocodabench.plan.expressions import dotted
+
+WIDTH = 100
+_DEFINED = {"y_true", "y_pred", "y_score", "CLASSES", "NUMBERS", "TEXT"}
+_BUILTINS = {"abs", "bool", "dict", "float", "int", "len", "list", "max", "min", "object", "range", "round", "str", "sum"}
+_ALIASES = {"np": "numpy", "pd": "pandas", "xgb": "xgboost", "lgb": "lightgbm", "stats": "scipy.stats"} | {
+    name: f"sklearn.{name}"
+    for name in ("metrics", "linear_model", "ensemble", "svm", "tree", "neighbors", "dummy", "preprocessing", "pipeline")
+}
+_BY_PREFIX = {"XGB": "xgboost", "LGBM": "lightgbm", "CatBoost": "catboost"}
+_SHORT = {"numpy": "np", "pandas": "pd"}
+
+
+class UnknownName(ValueError):
+    pass
+
+
+def bare_names(codes: list[str], imports: dict[str, str]) -> list[str]:
+    names = set()
+    for tree in (ast.parse(code) for code in codes):
+        roots = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        names |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in roots}
+    names = {variant for name in names for variant in (name.replace("_Either", "Classifier"), name.replace("_Either", "Regressor"))}
+    return sorted(names - _DEFINED - _BUILTINS - imports.keys())
+
+
+class Code(ast.NodeTransformer):
+    """Shortens the names in expressions, and collects the import lines for one file."""
+
+    def __init__(self, modules: dict[str, str | None], imports: dict[str, str]) -> None:
+        self._modules, self._aliases = modules, _ALIASES | imports
+        self._from: dict[str, str] = {}
+        self._plain: set[str] = set()
+
+    def render(self, code: str, indent: int) -> str:
+        return _wrap(self.visit(ast.parse(code, mode="eval").body), indent)
+
+    def imports(self) -> str:
+        lines = sorted(self._plain)
+        for module in sorted(set(self._from.values())):
+            lines.append(f"from {module} import {', '.join(sorted(name for name in self._from if self._from[name] == module))}")
+        return "\n".join(lines)
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in _DEFINED | _BUILTINS:
+            return node
+        module = self._modules.get(node.id) or next((each for prefix, each in _BY_PREFIX.items() if node.id.startswith(prefix)), None)
+        if not module and "." not in self._aliases.get(node.id, ""):
+            raise UnknownName(node.id)
+        return self._imported(f"{module}.{node.id}" if module else self._aliases[node.id])
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        root, _, rest = (dotted(node) or "").partition(".")
+        if not root or root in _DEFINED:
+            return self.generic_visit(node)
+        if re.fullmatch(r"X\w*|df|data|y\w*", root):
+            raise UnknownName(root)
+        return self._imported(f"{self._aliases.get(root, root)}.{rest}")
+
+    def _imported(self, full: str) -> ast.AST:
+        (root, _, rest), (module, _, name) = full.partition("."), full.rpartition(".")
+        if root in _SHORT:
+            self._plain.add(f"import {root} as {_SHORT[root]}")
+            return ast.Name(f"{_SHORT[root]}.{rest}")
+        if self._from.setdefault(name, module) == module:
+            return ast.Name(name)
+        self._plain.add(f"import {module}")
+        return ast.Name(full)
+
+
+def _wrap(node: ast.AST, indent: int) -> str:
+    line = ast.unparse(node)
+    if indent + len(line) <= WIDTH - 20:
+        return line
+    if isinstance(node, ast.keyword):
+        return f"{node.arg}={_wrap(node.value, indent)}" if node.arg else line
+    if isinstance(node, ast.Call):
+        opening, items, closing = f"{ast.unparse(node.func)}(", [*node.args, *node.keywords], ")"
+    elif isinstance(node, ast.List | ast.Tuple) and not all(isinstance(each, ast.Constant) for each in node.elts):
+        opening, items, closing = line[0], [*node.elts], line[-1]
+    else:
+        return line
+    return opening + "".join(f"\n{' ' * (indent + 4)}{_wrap(item, indent + 4)}," for item in items) + f"\n{' ' * indent}{closing}"

@@ -1,0 +1,110 @@
+"""Preparing a plan's data inside the image, and checking it against what the plan says of it."""
+
+import re
+from pathlib import Path
+from typing import NoReturn
+
+from autocodabench.checks.catalogue import finding
+from autocodabench.compiler.code import bare_names
+from autocodabench.compiler.staging import Staged, stage_table
+from autocodabench.compiler.tables import find_table, folded
+from autocodabench.errors import InputError
+from autocodabench.files import scrub, write_json
+from autocodabench.plan.model import Kind, Plan
+from autocodabench.plan.reader import FILE
+from autocodabench.results import Failure, Record
+from autocodabench.runtime.channel import our_script
+from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+
+PREPARE = Path(__file__).with_name("inside") / "prepare.py"
+
+
+class Facts(Record):
+    kind: Kind
+    features: list[str]
+    rows: int
+    sizes: list[int]  # the training set, then each test set
+    classes: list[int] | list[str]
+    meanings: list[str]
+    counts: list[list[int]]
+    modules: dict[str, str | None]  # where the image keeps each name that the plan gives bare
+    table: Staged | None = None
+
+
+def table_of(plan: Plan, data: Path) -> Path | None:
+    try:
+        return find_table(plan.source.file, data) if plan.source.file else None
+    except InputError as error:
+        stop(plan, str(error))
+
+
+def prepare_data(plan: Plan, table: Path | None, sandbox: Sandbox, image: str, out: Path) -> Facts:
+    """Leave X_<n>.csv and y_<n>.csv in `out`: 0 is the training set."""
+    job_folder = out.with_name("prepare")
+    for folder in (job_folder, out):
+        folder.mkdir()
+    try:
+        staged = stage_table(plan, table, job_folder / "rows.jsonl") if table else None
+    except InputError as error:
+        stop(plan, str(error))
+    job = {
+        "call": plan.source.call,
+        "kind": plan.kind or _implied_kind(plan),
+        "split": plan.split.model_dump(),
+        "features": staged.features if staged else [],
+        "target": staged.target if staged else "target",
+        "names": bare_names([*(metric.code for metric in plan.metrics), plan.baseline or "", plan.trivial or ""], plan.imports),
+    }
+    write_json(job_folder / "job.json", job)
+    command, script = our_script(PREPARE, out.parent)
+    outcome = sandbox.run(Job(image, command, [script, Mount(job_folder, "/job"), Mount(out, "/out", "rw")], seconds=3600))
+    if scrub(out) or not outcome.ok:
+        stop(plan, f"Loading and splitting {plan.source.call or plan.source.file} {outcome.cause('the number of rows')}")
+    facts = Facts.model_validate_json((out / "facts.json").read_bytes())
+    facts.table = staged
+    _check_claims(plan, facts)
+    _check_prose(plan, facts)
+    return facts
+
+
+def stop(plan: Plan, message: str, line: int | None = None, id: str = "data") -> NoReturn:
+    cause, *fix = re.split(r"(?<=[\w')]\.) (?=[A-Z])", message, maxsplit=1)
+    raise Failure(message, [finding(id, cause, "".join(fix) or "Correct the plan or the data.", FILE, line or plan.source.line or None)])
+
+
+def _implied_kind(plan: Plan) -> Kind | None:
+    code = " ".join([*(metric.code for metric in plan.metrics), plan.baseline or "", plan.source.call or ""])
+    if re.search(r"Classifier|Logistic|SVC|NB\b|accuracy|f1_|roc_auc|log_loss|make_classification", code):
+        return "classification"
+    return "regression" if re.search(r"Regress|Ridge|Lasso|SVR|_error\b|r2_", code) else None
+
+
+def _check_claims(plan: Plan, facts: Facts) -> None:
+    table = facts.table
+    true = {
+        "rows": {facts.rows, facts.rows + (table.dropped_rows if table else 0)},
+        "features": {len(facts.features), *([len(table.header) - 1, len(facts.features) - len(table.text), len(table.text)] if table else [])},
+        "columns": {len(table.header) if table else len(facts.features), len(facts.features), len(facts.features) + 1},
+        "classes": {len(facts.classes)},
+        "train rows": {facts.sizes[0]},
+    }
+    for what, number, line in plan.source.claims:
+        if number not in true.get(what, set(facts.sizes[1:])) and not (what == "rows" and number in true["classes"] | true["features"]):
+            has = max(true.get(what, set(facts.sizes[1:])))
+            stop(plan, f"Line {line} of the plan counts {number:,} {what}, but the data has {has:,}. Correct the count, or check that this is the right data.", line)
+    if plan.binary and len(facts.classes) != 2:
+        stop(plan, f"The plan says binary classification, but the target has {len(facts.classes)} classes. Correct the task kind or the target.")
+    if left_out := facts.rows - sum(facts.sizes):
+        plan.defaults.append(f"Rows that fall in no part of the split: {left_out} left out.")
+
+
+def _check_prose(plan: Plan, facts: Facts) -> None:
+    """Only now are the table's columns known, and prose that names one could be about the data."""
+    if not facts.table:
+        return
+    known = {folded(name) for name in [facts.table.target, plan.split.column or ""]}
+    for prose in plan.prose:
+        if prose.section in (2, 3, 4) and not prose.interpreted and prose.field is None and prose.line != plan.source.line:
+            words = f" {' '.join(re.findall(r'[^ ,.;:()]+', folded(prose.text)))} "
+            if name := next((name for name in facts.table.header if len(name) > 2 and folded(name) not in known and f" {folded(name)} " in words), None):
+                stop(plan, f"Line {prose.line}, \"{prose.text}\", names the column '{name}', and the compiler does not understand it. Restate it, or start it with 'Note:' if it changes nothing.", prose.line, "plan")

@@ -1,0 +1,43 @@
+"""Dates as people write them. One that can be read two ways is refused."""
+
+import re
+from datetime import date
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+DAY = r"\d\d?(?:st|nd|rd|th)?"
+DATE = rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|{DAY} (?:of )?{MONTH},? \d{{4}}|{MONTH} {DAY},? \d{{4}})"
+
+
+class AmbiguousDate(ValueError):
+    """Its text completes the sentence 'This line …'."""
+
+
+def date_parts(text: str, day_first: bool | None = None) -> list[int]:
+    """Year and month, and the day if there is one."""
+    numbers = [int(number) for number in re.findall(r"\d+", text)]
+    if month := re.search(MONTH, text, re.I):
+        parts = [numbers[-1], _MONTHS.index(month[0][:3].lower()) + 1, *numbers[:-1]]
+    elif numbers[0] > 31:
+        parts = numbers
+    else:
+        first, second, year = numbers
+        if first > 12 or second > 12 or first == second or "." in text:
+            day_first = second <= 12
+        if day_first is None:
+            raise AmbiguousDate(f"has the date {text}, which can be read day-first or month-first")
+        parts = [year, second, first] if day_first else [year, first, second]
+    try:
+        date(*[*parts, 1][:3])
+    except (ValueError, OverflowError):
+        raise AmbiguousDate(f"has the date {text}, which does not exist") from None
+    return parts
+
+
+def day_comes_first(texts: list[str]) -> bool | None:
+    """What the dates that can be read only one way say about the others."""
+    pairs = [found for text in texts if (found := re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}", text))]
+    readings = {int(found[1]) > 12 for found in pairs if max(int(found[1]), int(found[2])) > 12}
+    if len(readings) > 1:
+        raise AmbiguousDate("mixes day-first and month-first dates")
+    return next(iter(readings), None)

@@ -1,0 +1,80 @@
+"""The labels that a plan may use for each field. docs/plans.md is printed from this table."""
+
+import re
+
+ANYWHERE = 0
+# section -> field -> its labels, in lower case and singular
+FIELDS: dict[int, dict[str, str]] = {
+    ANYWHERE: {
+        "title": "title, competition title, competition name",
+        "image": "docker image, image, container image, container, docker",
+        "time limit": "time limit, execution time limit, run time limit, runtime limit, timeout, compute budget",
+        "contact": "contact, contact email, email",
+        "target": "target, target column, target variable, label column, response, response variable, outcome column",
+        "positive class": "positive class, positive label",
+        "protocol": "submission protocol, protocol, submission, submission type, submission format, submission mode",
+        "caps": "submission cap, cap, submission limit, limit, daily limit, daily cap, max submission, quota",
+        "licence": "license, licence, data license, data licence, licensing",
+        "note": "note, nb, comment, remark, why, rationale, reason, motivation, justification, citation, cite, credit, "
+        "attribution, url, expected, expected score, expected performance, expected result",
+    },
+    1: {
+        "kind": "task kind, kind, task, task type, type, problem, problem type",
+        "input": "input shape, input",
+        "output": "output shape, output, prediction, output type, output format",
+    },
+    2: {
+        "source": "source, data source, data, dataset, data set, file, data file, table, generator",
+        "sheet": "sheet, worksheet",
+        "target": "label, outcome, y",
+        "features": "feature, feature column, input, input column, predictor, column",
+        "dropped": "drop, drop column, dropped column, exclude, excluded column, ignore, ignored column, id column",
+        "categorical": "categorical, categorical column, categorical feature, text column",
+        "split": "split policy, split, split strategy, split method, split type, splitting, train test split, "
+        "split ratio, holdout, stratify, stratified, stratification",
+        "split column": "group, group column, group by, grouping, time column, date column, split column",
+        "split unit": "split unit, unit, unit of split",
+        "seed": "seed, random seed, random state, split seed",
+        "part": "train, training, training set, train set, train size, test, test set, test size, test fraction, "
+        "validation, validation set, feedback, feedback set, feedback phase, feedback test set, final, final set, "
+        "final phase, final test set, public test, private test",
+        "preparation": "missing value, missing, missing data, missing cell, imputation, preprocessing, encoding",
+        "size": "size, row, sample, shape",
+    },
+    3: {
+        "primary": "primary, primary metric, metric, main metric, main, ranking metric, score, evaluation metric",
+        "direction": "direction, sort, sort order, sorting, order, ranking, goal, better, higher is better",
+        "secondary": "secondary, secondary metric, other metric, additional metric, also report, also reported",
+        "interval": "confidence interval, ci, interval, uncertainty, error bar, bootstrap",
+    },
+    4: {
+        "trivial": "trivial baseline, trivial, dummy, dummy baseline, naive baseline, naive, floor, sanity baseline",
+        "modest": "modest baseline, modest, baseline, main baseline, main, model, baseline model, estimator, "
+        "reference baseline, reference, pipeline",
+        "preparation": "missing value, imputation, preprocessing, encoding, scaling",
+    },
+}
+
+
+def _normal(label: str) -> str:
+    words = re.sub(r"\(.*?\)|[^a-z]+", " ", label.lower()).split()
+    return " ".join(re.sub(r"ies$", "y", word).removesuffix("s") for word in words if word != "the")
+
+
+_BY_LABEL = {
+    (section, _normal(label)): field
+    for section, fields in FIELDS.items()
+    for field, labels in fields.items()
+    for label in labels.split(", ")
+}
+
+
+def field_of(label: str, section: int) -> str | None:
+    return _BY_LABEL.get((section, _normal(label))) or _BY_LABEL.get((ANYWHERE, _normal(label)))
+
+
+def as_markdown() -> str:
+    rows = [
+        f"| {section or 'any'} | {field} | {labels} |" for section, fields in FIELDS.items() for field, labels in fields.items()
+    ]
+    return "\n".join(["| Section | Field | Labels |", "|---|---|---|", *rows]) + "\n"

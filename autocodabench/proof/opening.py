@@ -1,0 +1,59 @@
+"""Opening a bundle from anywhere, to check it on a copy or to score a submission against it."""
+
+from pathlib import Path
+
+from autocodabench.bundle.archive import write_zip
+from autocodabench.bundle.competition import Task
+from autocodabench.bundle.editing import set_image
+from autocodabench.bundle.tree import Tree
+from autocodabench.checks.catalogue import finding, rejects_upload
+from autocodabench.checks.programs import declared_paths
+from autocodabench.checks.validate import Lint, lint
+from autocodabench.job import Job, R
+from autocodabench.proof.baseline import pick_task
+from autocodabench.requests import CheckRequest, Request, ScoreRequest, path_of
+from autocodabench.results import BundleResult, Failure, ScoreResult, errors_in, first_error
+from autocodabench.runtime.worker import Worker
+from autocodabench.text import slugify
+
+
+def copy_bundle(job: Job[BundleResult], request: CheckRequest) -> Path:
+    tree = Tree.of(path_of(request.bundle))
+    checked = lint(tree, deep=False)
+    if any(each.id != "command-file" or not request.repair for each in errors_in(checked.findings)):
+        checked.competition.describe_in(job.result)
+        raise Failure(f"The bundle is not valid. {first_error(checked.findings)}", lint(tree).findings)
+    _choose_image(job, request, checked)
+    copy = tree.extract(job.run.folder / "bundles" / slugify(checked.competition.title, "bundle"))
+    for path in set(declared_paths(checked.competition)) & tree.files.keys():
+        if tree.part(path).clutter:
+            write_zip(tree.part(path), copy / path)
+    if job.image.name != checked.competition.image:
+        set_image(copy, checked.competition.version, job.image.name)
+    return copy
+
+
+def open_for_scoring(job: Job[ScoreResult], request: ScoreRequest) -> tuple[Worker, Task]:
+    """Faults in other tasks, and doubts about the design, are left to `validate`."""
+    tree = Tree.of(path_of(request.bundle))
+    checked = lint(tree, deep=False)
+    competition, name = checked.competition, job.result.name
+    competition.describe_in(job.result)
+    job.result.name = name
+    task = pick_task(competition, request.task) if competition.tasks else None
+    own = tuple(task.parts.values()) if task else ()
+    fatal = [each for each in errors_in(checked.findings) if rejects_upload(each) or each.file.startswith(own)]
+    if fatal or not task or "scoring_program" not in task.parts or not competition.columns:
+        job.result.stage_failed = "validation"
+        raise Failure(f"The bundle is not valid. {first_error(fatal or checked.findings)}", checked.findings)
+    job.result.findings += [each for each in checked.findings if each.severity == "warning" and (each.id == "ingestion-during-scoring" or each.file.startswith(own))]
+    _choose_image(job, request, checked)
+    return Worker(job.sandbox, job.image.id, tree, competition, job.run.scratch, dict(request.extra_env)), task
+
+
+def _choose_image(job: Job[R], request: Request, checked: Lint) -> None:
+    declared = checked.competition.image
+    job.use_image(request.image or declared)
+    if job.image.name != declared:
+        message = f"This ran in {job.image.name}, not in the declared {declared}, which is not proven."
+        job.result.findings.append(finding("image-changed", message, "A zip from this run names the image that passed.", line=checked.competition.image_line))

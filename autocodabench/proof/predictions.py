@@ -1,0 +1,52 @@
+"""Running code on the public data, to make the predictions that a result submission uploads."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autocodabench.bundle.competition import Task
+from autocodabench.bundle.tree import Tree
+from autocodabench.files import remove, scrub
+from autocodabench.repair.interface import DRIVER
+from autocodabench.repair.model import Diagnosis
+from autocodabench.runtime.channel import PYTHON
+from autocodabench.runtime.sandbox import Job, Mount
+from autocodabench.runtime.worker import Worker
+
+
+def public_data(worker: Worker, task: Task) -> Tree | None:
+    competition = worker.competition
+    paths = [phase.public_data for phase in competition.phases_of(task)]
+    paths += [task.parts.get("input_data")] if competition.shares_input_data else []
+    paths += [phase.starting_kit for phase in competition.phases_of(task)]
+    return next((worker.bundle.part(path) for path in paths if path), None)
+
+
+@contextmanager
+def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) -> Iterator[Tree | Diagnosis]:
+    """Yield the files that `script` wrote, or why it failed. It finds the data beside it, in data/ and in its arguments."""
+    folder = Path(tempfile.mkdtemp(dir=worker.scratch))
+    try:
+        data = public_data(worker, task) or Tree("no data", {})
+        program, output = code.extract(folder / "program"), folder / "output"
+        output.mkdir()
+        if script != DRIVER:
+            for place in ("", "data"):
+                data.only(name for name in data.files if not code.has(f"{place}/{name}".lstrip("/"))).extract(program / place)
+        before = {path: path.stat().st_mtime_ns for path in program.rglob("*")}
+        mounts = [Mount(program, "/app/program", "rw"), Mount(output, "/app/output", "rw"), Mount(data.extract(folder / "data"), "/app/input_data")]
+        arguments = ["/app/input_data", "/app/output"] if script == DRIVER or b"argv" in code.read(script, 10**6) else []
+        job = Job(worker.image, [*PYTHON, "-B", f"./{script}", *arguments], mounts, "/app/program", worker.env, worker.competition.time_limit(task))
+        outcome = worker.sandbox.run(job)
+        outcome.save(logs, "predicting")
+        scrub(folder)
+        if not outcome.ok:
+            yield Diagnosis("submission", f"{script} {outcome.cause()}", outcome.stderr or outcome.stdout, outcome.ending == "timeout")
+        elif any(output.iterdir()):
+            yield Tree.of(output)
+        else:
+            tree = Tree.of(program)
+            yield tree.only(name for name in tree.files if before.get(program / name) != (program / name).stat().st_mtime_ns)
+    finally:
+        remove(folder)

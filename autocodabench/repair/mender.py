@@ -1,0 +1,36 @@
+"""Asking each repairer in turn, with the guard between it and the run."""
+
+from dataclasses import dataclass
+
+from autocodabench.repair.guard import Violation, review
+from autocodabench.repair.model import Diagnosis, Files, Repair, Repairer
+from autocodabench.repair.wrapper import MARK
+
+
+@dataclass
+class Refusal:
+    violations: list[Violation]
+    proposed: Repair
+
+    def __str__(self) -> str:
+        return f"The guard refused the repair. {' '.join(map(str, self.violations[:3]))}"
+
+
+class Mender:
+    def __init__(self, repairers: list[Repairer], scorers: tuple[str, ...] = (), data: tuple[str, ...] = ()) -> None:
+        """`scorers` and `data` are a bundle's folders of each kind."""
+        self._repairers, self._scorers, self._data = list(repairers), scorers, tuple(f"{each}/" for each in data)
+
+    def mend(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | Refusal | None:
+        for repairer in self._repairers:
+            repair = repairer.propose(dict(files), diagnosis, image)
+            if repair is None or (repair.files == files and not repair.image and not repair.env):
+                continue
+            # The rules' wrapper is a fixed template. Whatever a model writes is read in full, even if it looks like one.
+            trusted = frozenset(content for content in repair.files.values() if MARK in content[:80] and not repairer.learns)
+            violations = [Violation("data", name, "writes among the data") for name in repair.files if name.startswith(self._data)]
+            if violations := violations or review(files, repair.files, self._scorers, trusted - set(files.values())):
+                self._repairers = [each for each in self._repairers if each.learns or each is not repairer]
+                return Refusal(violations, repair)
+            return repair
+        return None

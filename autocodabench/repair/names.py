@@ -1,0 +1,47 @@
+"""Which library names a module uses, seen through its import aliases."""
+
+import ast
+
+from autocodabench.plan.expressions import dotted
+
+
+class Imports:
+    def __init__(self, module: ast.Module) -> None:
+        self.aliases: dict[str, str] = {}
+        self.required: set[str] = set()  # not those with a fallback, which work as they are
+        self.starred: list[str] = []
+        optional = {id(node) for each in ast.walk(module) if isinstance(each, ast.Try) and _catches_imports(each) for node in ast.walk(each)}
+        self.optional: set[str] = set()
+        for node in ast.walk(module):
+            if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+                for alias in node.names:
+                    self._add(node, alias, optional=id(node) in optional)
+
+    def _add(self, node: ast.Import | ast.ImportFrom, alias: ast.alias, *, optional: bool) -> None:
+        full = f"{node.module}.{alias.name}".removesuffix(".*") if isinstance(node, ast.ImportFrom) else alias.name
+        local = alias.asname or alias.name.partition(".")[0]
+        if alias.name == "*":
+            self.starred.append(full)
+        else:
+            self.aliases[local] = full if alias.asname or isinstance(node, ast.ImportFrom) else local
+        self.optional.add(local) if optional else self.required.add(full)
+
+    def resolve(self, node: ast.AST) -> str | None:
+        root, dot, rest = (dotted(node) or "").partition(".")
+        return self.aliases[root] + dot + rest if root in self.aliases else None
+
+
+def _catches_imports(node: ast.Try) -> bool:
+    only_imports = all(isinstance(each, ast.Import | ast.ImportFrom | ast.Assign) for each in node.body)
+    return only_imports and any(not each.type or "Import" in (text := ast.unparse(each.type)) or "Module" in text or text == "Exception" for each in node.handlers)
+
+
+def used_names(module: ast.Module) -> set[str]:
+    imports = Imports(module)
+    inner = {id(node.value) for node in ast.walk(module) if isinstance(node, ast.Attribute)}
+    chains = [node for node in ast.walk(module) if isinstance(node, ast.Attribute) and id(node) not in inner and isinstance(node.ctx, ast.Load)]
+    return imports.required | {name for node in chains if (name := imports.resolve(node)) and (dotted(node) or "").split(".")[0] not in imports.optional}
+
+
+def local_modules(names: list[str]) -> set[str]:
+    return {part.removesuffix(".py") for name in names if name.endswith(".py") for part in name.split("/")}

@@ -1,0 +1,76 @@
+"""Porting every outdated name and argument in some code at once, as far as the image confirms it."""
+
+import re
+from collections.abc import Callable
+
+from autocodabench.repair.codemod import PortArguments, RenameNames, Rewriter
+from autocodabench.repair.model import Files, Repair
+from autocodabench.repair.names import local_modules, used_names
+from autocodabench.repair.ports import ArgumentPort, ports
+from autocodabench.repair.probe import Answers, Probe
+from autocodabench.repair.sources import is_python, parse_quietly, script_of, with_script
+from autocodabench.results import Deviation
+from autocodabench.text import shorten
+
+
+def library_names(files: Files) -> set[str]:
+    own = local_modules(list(files))
+    modules = [parse_quietly(script_of(name, content)) for name, content in files.items() if is_python(name)]
+    return {name for module in modules if module for name in used_names(module) if name.partition(".")[0] not in own}
+
+
+def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
+    table = ports()
+    names = library_names(files)
+    text = "\n".join(script_of(name, content) for name, content in files.items() if is_python(name))
+    words = set(re.findall(r"\w+", f"{text} {' '.join(map(table.successor, names))}"))
+    # A method's owner is unknown, so its library must be in play, and the name must not be the code's own.
+    libraries = {part for name in names for part in name.split(".")} | set(re.findall(r"\w+", output)) | ({"pandas"} if re.search(r"DataFrame|Series", output) else set())
+    methods = [each for each in table.methods if (old := each.old.rpartition(".")[2]) in words and f"def {old}(" not in text and each.old.partition(".")[0] in libraries]
+    candidates = [(port, call) for port in table.arguments for call in port.calls if port.old in words and call.rpartition(".")[2] in words]
+    answers = probe.ask(
+        image,
+        names | set(map(table.successor, names)) | {name for each in methods for name in (each.old, _renamed(each.old, each.new))},
+        {example for port, call in candidates for example in port.examples(call)},
+        {name for name in names if not table.has_changed(name) and not table.entry_for(name)},
+    )
+    methods = [each for each in methods if not answers.works(each.old) and answers.works(_renamed(each.old, each.new))]
+    confirmed = [(port, call) for port, call in candidates if [answers.works(each) for each in port.examples(call)] == [False, True]]
+    renamed = rewrite_all(files, RenameNames(_successors(names, answers), methods), lambda cause: _why_gone(cause, answers))
+    return renamed.then(rewrite_all(renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers)))
+
+
+def rewrite_all(files: Files, rewriter: Rewriter, reason: Callable[[str], str]) -> Repair:
+    """One deviation for each cause, however many files it touches."""
+    rewritten, deviations = dict(files), {}
+    for name in filter(is_python, files):
+        rewriter.changes = []
+        rewritten[name] = with_script(name, files[name], rewriter.rewrite(script_of(name, files[name])))
+        for change in rewriter.changes if rewritten[name] != files[name] else []:
+            new = Deviation(original=shorten(change.before, 300), reason=reason(change.cause), change=shorten(change.after, 300).removeprefix("builtins."), files=[])
+            deviation = deviations.setdefault(change.cause, new)
+            deviation.files += [] if name in deviation.files else [name]
+    return Repair(rewritten, list(deviations.values()))
+
+
+def _renamed(method: str, new: str) -> str:
+    return f"{method.rpartition('.')[0]}.{new}"
+
+
+def _successors(names: set[str], answers: Answers) -> dict[str, str]:
+    successors = {}
+    for name in (name for name in names if not answers.works(name)):
+        listed = ports().successor(name)
+        if new := listed if answers.works(listed) else answers.moved.get(name):
+            successors[name] = new
+    return successors
+
+
+def _why_gone(name: str, answers: Answers) -> str:
+    entry = ports().entry_for(name) or next((each for each in ports().methods if each.old == name), None)
+    return f"removed in {entry.release}" if entry else f"it has moved in this image: {answers.errors[name]}"
+
+
+def _why_refused(example: str, confirmed: list[tuple[ArgumentPort, str]], answers: Answers) -> str:
+    port = next(port for port, call in confirmed if port.examples(call)[0] == example)
+    return "; ".join(filter(None, [f"removed in {port.release}: {shorten(answers.errors[example] or '', 140)}", port.caveat]))

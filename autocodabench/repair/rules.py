@@ -1,0 +1,84 @@
+"""The repairs that need no model."""
+
+import re
+
+from autocodabench.errors import MachineError
+from autocodabench.repair.interface import Interface
+from autocodabench.repair.model import Diagnosis, Files, Repair
+from autocodabench.repair.names import local_modules
+from autocodabench.repair.paths import mend_commands, mend_paths
+from autocodabench.repair.porting import library_names, port_apis
+from autocodabench.repair.probe import Probe
+from autocodabench.repair.wrapper import wrap
+from autocodabench.results import Deviation
+from autocodabench.runtime.image_build import OUR_IMAGE
+from autocodabench.runtime.images import obtain_image
+from autocodabench.settings import settings
+
+SINGLE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
+_PACKAGES = {"sklearn": "scikit-learn", "cv2": "opencv-python-headless", "PIL": "pillow", "yaml": "pyyaml", "skimage": "scikit-image"}
+
+
+def missing_library(diagnosis: Diagnosis, files: Files) -> str | None:
+    found = re.search(r"No module named '(\w+)'", f"{diagnosis.error}\n{diagnosis.output}")
+    imported = {name.partition(".")[0] for name in library_names(files)} - local_modules(list(files))
+    return found[1] if found and found[1] in imported else None
+
+
+def package_of(module: str) -> str:
+    return _PACKAGES.get(module, module)
+
+
+class _Rules:
+    learns = False
+
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self._tried_one_thread = False
+
+    def _one_thread(self, files: Files) -> Repair | None:
+        if self._tried_one_thread:
+            return None
+        self._tried_one_thread = True
+        change = "OMP_NUM_THREADS=1 and its like, passed to the container"
+        return Repair(files, [Deviation(original="the image's thread pools", reason="the run hung", change=change, files=["environment"])], env=SINGLE_THREAD)
+
+
+class BundleRules(_Rules):
+    def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
+        if diagnosis.timed_out:
+            return self._one_thread(files)
+        repair = mend_commands(files) if diagnosis.stage == "validation" else port_apis(files, self._probe, image, diagnosis.output)
+        repair = repair.then(mend_paths(repair.files, diagnosis))
+        if library := missing_library(diagnosis, repair.files):
+            repair = repair.then(self._other_image(repair.files, library, image))
+        return repair if repair.deviations else None
+
+    def _other_image(self, files: Files, library: str, image: str) -> Repair | None:
+        client = self._probe.sandbox.client
+        imported = {name.partition(".")[0] for name in library_names(files)}
+        needed = {library, *filter(self._probe.ask(image, imported).works, imported)}
+        extended = sorted(tag for each in client.images.list(OUR_IMAGE.partition(":")[0]) for tag in each.tags)
+        for name in dict.fromkeys([*settings().images.replace(",", " ").split(), *extended]):
+            try:
+                candidate = obtain_image(client, name)
+            except MachineError:
+                continue
+            if all(map(self._probe.ask(candidate.id, needed).works, needed)):
+                deviation = Deviation(original="the declared image", reason=f"it has no {library}", change=name, files=["competition.yaml"])
+                return Repair(files, [deviation], image=name)
+        return None
+
+
+class SubmissionRules(_Rules):
+    def __init__(self, probe: Probe, interface: Interface) -> None:
+        super().__init__(probe)
+        self._interface = interface
+
+    def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
+        if diagnosis.timed_out:
+            return self._one_thread(files)
+        repair = port_apis(files, self._probe, image, diagnosis.output)
+        own_fault = re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output) or diagnosis.stage == "submission"
+        repair = repair.then(wrap(repair.files, self._interface, reshape=not repair.deviations and not own_fault))
+        return repair if repair.deviations and not missing_library(diagnosis, repair.files) else None

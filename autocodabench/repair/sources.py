@@ -1,0 +1,91 @@
+"""Python files and notebooks alike as one module of source text, and back."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+from autocodabench.bundle.tree import Tree
+from autocodabench.repair.model import Files
+from autocodabench.text import decode
+
+MAX_SOURCE_BYTES = 2 * 1024**2
+MAX_NOTEBOOK_BYTES = 32 * 1024**2
+MAX_SOURCES = 2000
+_MASK = "pass  # not Python: "
+_CELL = "__cell__ = "
+
+
+def is_python(name: str) -> bool:
+    return name.lower().endswith((".py", ".ipynb"))
+
+
+def is_metadata(name: str) -> bool:
+    return name.rpartition("/")[2] in ("metadata", "metadata.yaml")
+
+
+def code_of(tree: Tree, prefix: str = "") -> Files:
+    limits = {name: MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SOURCE_BYTES for name in tree.files if is_python(name) or is_metadata(name)}
+    fitting = [name for name, limit in limits.items() if tree.files[name].size <= limit][:MAX_SOURCES]
+    return {prefix + name: tree.read(name, limits[name]) for name in fitting}
+
+
+def parse_quietly(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def script_of(name: str, content: bytes) -> str:
+    """A notebook's cells follow each other behind markers, with magics and shell lines masked."""
+    if not name.lower().endswith(".ipynb"):
+        return decode(content) or ""
+    return "".join(f"{_CELL}{index}\n{_masked(_source(cell))}\n" for index, cell in _code_cells(_notebook(content)))
+
+
+def with_script(name: str, content: bytes, script: str) -> bytes:
+    if script == script_of(name, content):
+        return content
+    if not name.lower().endswith(".ipynb"):
+        declared = re.match(rb"(?:.*\n)?[ \t]*#.*coding[:=]\s*(latin|iso|cp|windows)[-\w]*", content, re.I)
+        return script.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode("cp1252" if declared else "utf-8", "replace")
+    notebook = _notebook(content)
+    for index, source in re.findall(rf"(?ms)^{_CELL}(\d+)\n(.*?)\n(?=^{_CELL}\d+$|\Z)", script):
+        cell, restored = notebook["cells"][int(index)], source.replace(_MASK, "")
+        if restored != _source(cell):
+            cell["source"] = restored.splitlines(keepends=True)
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
+
+
+def place_in(name: str, script: str, line: int) -> str:
+    above = script.split("\n")[:line]
+    markers = [(number, text) for number, text in enumerate(above, 1) if text.startswith(_CELL)]
+    return f"{name}, cell {int(markers[-1][1][len(_CELL) :]) + 1}, line {line - markers[-1][0]}" if markers else f"{name}, line {line}"
+
+
+def _notebook(content: bytes) -> Any:
+    try:
+        return json.loads(decode(content) or "")
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _code_cells(notebook: Any) -> list[tuple[int, dict[str, Any]]]:
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    return [(index, cell) for index, cell in enumerate(cells if isinstance(cells, list) else []) if isinstance(cell, dict) and cell.get("cell_type") == "code"]
+
+
+def _source(cell: dict[str, Any]) -> str:
+    source = cell.get("source", "")
+    return "".join(map(str, source)) if isinstance(source, list) else str(source)
+
+
+def _masked(source: str) -> str:
+    if parse_quietly(source):
+        return source
+    masked = re.sub(r"(?m)^([ \t]*)(?=[%!?]|\w+ *= *[%!]|[\w.]+\?+$)", rf"\1{_MASK}", source)
+    runs_python = not source.lstrip().startswith("%%") or re.match(r"\s*%%(time|capture|writefile)", source)
+    return masked if runs_python and parse_quietly(masked) else re.sub(r"(?m)^", _MASK, source)

@@ -1,0 +1,53 @@
+"""What every view of a result says: a verdict, a few facts, and lists."""
+
+from pathlib import Path
+
+from autocodabench.results import BundleResult, CompetitionResult, ReformatResult, Result, Scores, ScoreResult, SolutionRun, ValidateResult
+
+
+def verdict(result: Result) -> str:
+    if isinstance(result, ValidateResult) and result.status != "error":
+        if result.upload == "rejected":
+            return "Codabench will refuse this upload."
+        return "Codabench will accept this upload" + (", and no static check finds an error." if result.status == "pass" else ", but it cannot work.")
+    if result.status != "pass":
+        return result.error or "It failed."
+    if isinstance(result, BundleResult):
+        return f"Its solutions{' and notebook' if result.cells_executed else ''} ran in {result.docker_image}, and it is zipped."
+    return "It got its scores." if isinstance(result, ScoreResult) else "It is done."
+
+
+def facts(result: Result) -> dict[str, str]:
+    found: dict[str, object] = {}
+    if isinstance(result, CompetitionResult):
+        found["Image"] = result.docker_image
+    if isinstance(result, BundleResult):
+        found["Checks"] = f"validate_bundle: {result.validate_bundle}, validate_runtime: {result.validate_runtime}".lower()
+        found["Attempts"] = ", ".join(f"{kind} {count}" for kind, count in result.attempts_used.items() if count)
+        found |= {"Notebook cells": result.cells_executed, "Zip": result.zip_path}
+    if isinstance(result, ReformatResult):
+        found |= {"Attempts": f"{result.attempts_used} of {result.max_attempts}", "Code": result.final_attempt_dir}
+        found["Variables"] = " ".join(f"{name}={value}" for name, value in result.extra_env.items())
+    if isinstance(result, ScoreResult):
+        found |= {"Failed in": result.stage_failed, "Logs": result.logs_dir}
+    found["Report"] = result.run_dir and Path(result.run_dir, "report.html")
+    return {label: str(value) for label, value in found.items() if value}
+
+
+def lists(result: Result) -> dict[str, list[str]]:
+    found = {}
+    if isinstance(result, BundleResult):
+        found = {"Defaults chosen": result.defaults, "Deviations": [str(each) for each in result.deviations]}
+    elif isinstance(result, ReformatResult):
+        found = {"Changes": result.adapter_notes}
+    return {title: items for title, items in found.items() if items}
+
+
+def scored_runs(result: Result) -> list[SolutionRun]:
+    if isinstance(result, ScoreResult) and result.scores:
+        return [SolutionRun(solution=result.name, task="", scores=result.scores)]
+    return result.runs if isinstance(result, BundleResult) else []
+
+
+def scores_text(scores: Scores) -> str:
+    return ", ".join(f"{key} {value:.6f}".rstrip("0").rstrip(".") for key, value in scores.items())

@@ -1,0 +1,158 @@
+"""What a user asks for: a command's arguments, its run folder, and a fingerprint of its inputs."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import ConfigDict
+
+from autocodabench import __version__
+from autocodabench.bundle.tree import Tree
+from autocodabench.errors import InputError
+from autocodabench.files import hash_file, hash_values
+from autocodabench.results import Record
+from autocodabench.runs import LOCKED_PLAN, default_folder
+from autocodabench.settings import settings, size_in_bytes
+from autocodabench.text import read_text
+
+
+class Request(Record):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    command: ClassVar[str]
+    paths: ClassVar[tuple[str, ...]]  # the fields that name inputs; the first names the run
+
+    out: str = ""
+    image: str = ""
+    memory: str = ""
+    network: bool = False
+    gpu: bool = False
+    force: bool = False
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return tuple(path_of(getattr(self, field)) for field in self.paths if getattr(self, field))
+
+    @property
+    def name(self) -> str:
+        return default_folder(path_of(getattr(self, self.paths[0]))).name
+
+    @property
+    def folder(self) -> Path:
+        return path_of(self.out) if self.out else Path("runs", self.name).absolute()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Reads every input, so an unusable one is refused before anything is written."""
+        if not getattr(self, self.paths[0]).strip():
+            raise InputError(f"{self.command} needs a {self.paths[0]}. Give its path.")
+        options = self.model_dump(exclude={"out", "force", "memory", *self.paths}, exclude_defaults=True)
+        limits = settings().model_dump(include={"processes", "notebook_seconds", "images"})
+        return hash_values(__version__, self.command, options, limits, size_in_bytes(self.memory or settings().memory), self._contents())
+
+    def flow_parameters(self) -> dict[str, Any]:
+        return self.model_dump()
+
+    def _contents(self) -> object:
+        return [open_input(path).digest for path in self.inputs]
+
+
+class BuildRequest(Request):
+    command, paths = "build", ("plan", "data", "assets")
+    plan: str
+    data: str = ""
+    assets: str = ""
+
+    @property
+    def plan_file(self) -> Path:
+        path = path_of(self.plan)
+        places = [path / LOCKED_PLAN, path / Path(LOCKED_PLAN).name]
+        return next((place for place in places if place.is_file()), places[1]) if path.is_dir() else path
+
+    @cached_property
+    def plan_text(self) -> str:
+        return read_text(self.plan_file, "a plan")
+
+    @property
+    def data_folder(self) -> Path:
+        return path_of(self.data) if self.data else path_of(self.plan) if path_of(self.plan).is_dir() else self.plan_file.parent
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return (self.plan_file,)
+
+    @property
+    def folder(self) -> Path:
+        return path_of(self.plan) if not self.out and path_of(self.plan).is_dir() else super().folder
+
+    def _contents(self) -> object:
+        from autocodabench.compiler.assets import read_assets
+        from autocodabench.compiler.tables import find_table
+        from autocodabench.plan.read import read_plan
+
+        named = read_plan(self.plan_text, str(self.plan_file)).source.file
+        if not self.data_folder.exists():
+            raise InputError(f"--data {self.data}: no such folder. Give the folder that holds the plan's data.")
+        try:
+            table = hash_file(find_table(named, self.data_folder)) if named else None
+        except InputError:
+            table = None  # the build says so, as its result
+        return self.plan_text, table, read_assets(path_of(self.assets) if self.assets else None)
+
+
+class CheckRequest(Request):
+    command, paths = "check", ("bundle", "solution")
+    bundle: str
+    solution: str = ""
+    task: str = ""
+    repair: bool = False
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """--solution may also be a path inside the bundle."""
+        bundle, solution = path_of(self.bundle), path_of(self.solution)
+        return (bundle, solution if solution.exists() else bundle / self.solution) if self.solution else (bundle,)
+
+
+class ScoreRequest(Request):
+    command, paths = "score", ("submission", "bundle")
+    bundle: str
+    submission: str
+    task: str = ""
+    extra_env: dict[str, str] = {}
+
+    @property
+    def name(self) -> str:
+        path = path_of(self.submission).resolve()
+        return path.parent.name if path.stem == "submission" and path.parent.name else super().name
+
+    def _contents(self) -> object:
+        if not self.bundle.strip():
+            raise InputError(f"{self.command} needs a bundle. Give its path.")
+        if bad := [name for name, value in self.extra_env.items() if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value]:
+            raise InputError(f"--extra-env {bad[0]!r} is not a variable's name. Write it like OMP_NUM_THREADS=1.")
+        return open_input(path_of(self.bundle)).digest, open_input(path_of(self.submission), skip_links=self.command == "reformat").digest
+
+
+class ReformatRequest(ScoreRequest):
+    command = "reformat"
+
+    def flow_parameters(self) -> dict[str, Any]:
+        """This flow has the specification's names."""
+        return {f"{name}_dir" if name in ("bundle", "submission", "out") else name: value for name, value in self.model_dump().items()}
+
+
+REQUESTS: dict[str, type[Request]] = {each.command: each for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest)}
+
+
+def path_of(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def open_input(path: Path, *, skip_links: bool = False) -> Tree:
+    """A folder, a zip, or one loose file such as model.py."""
+    if path.is_file() and path.suffix.lower() != ".zip":
+        with path.open("rb") as file:
+            if file.read(2) != b"PK" or path.suffix.lower() in (".npz", ".xlsx"):
+                return Tree.of_file(path)
+    return Tree.of(path, skip_links=skip_links)

@@ -1,0 +1,50 @@
+"""Build: from a plan to a zip that is proven to run."""
+
+from prefect import flow
+
+from autocodabench.proof.workbench import Workbench
+from autocodabench.requests import BuildRequest
+from autocodabench.results import BundleResult
+from tasks.bundles import lock_plan, prove, repairers, validate_bundle, write_bundle, zip_bundle
+from tasks.session import earlier_result, session
+
+__all__ = ["build"]
+
+
+@flow
+def build(
+    plan: str,
+    *,
+    data: str = "",
+    assets: str = "",
+    out: str = "",
+    image: str = "",
+    memory: str = "",
+    network: bool = False,
+    gpu: bool = False,
+    force: bool = False,
+) -> BundleResult:
+    """Write a Codabench bundle from a plan, run its baseline and notebook in its image, and zip it if both pass.
+
+    Args:
+        plan: The plan's file, or a run folder that holds one.
+        data: The folder that holds the plan's data file. Empty: the plan's own folder.
+        assets: A folder with your own logo, terms and pages.
+        out: The run folder. Empty: runs/<name of the input>.
+        image: A Docker image to use in place of the declared one.
+        memory: The memory limit of each container, such as 8g. Empty: 4g.
+        network: Let containers use the network.
+        gpu: Wait for a free GPU, and give it to the containers.
+        force: Run even if nothing has changed since the last run.
+    """
+    request = BuildRequest(**locals())
+    if earlier := earlier_result(request, BundleResult):
+        return earlier
+    with session(request, BundleResult()) as job:
+        locked = lock_plan(job, request)
+        bundle = write_bundle(job, request, locked)
+        with Workbench(job, bundle, repairers(job), locked) as bench:
+            validate_bundle(bench)
+            prove(bench)
+            zip_bundle(bench)
+    return job.result

@@ -1,0 +1,110 @@
+"""The command line. Heavy imports wait until a command needs them, so that `validate` and `--help` are quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from flows.console import Debug, Json, reporting, run_flow, show
+from flows.machine import add_commands
+
+app = typer.Typer(
+    help="Build, check and run Codabench bundles in their own Docker image.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Bundle = Annotated[str, Argument(help="The bundle's folder or zip. It is not changed.")]
+Submission = Annotated[str, Argument(help="The submission's folder or zip. It is not changed.")]
+Out = Annotated[str, Option(metavar="DIR", help="The run folder.  [default: runs/<name of the input>]")]
+Image = Annotated[str, Option(metavar="NAME", help="Use this Docker image in place of the declared one.")]
+Memory = Annotated[str, Option(metavar="SIZE", help="The memory limit of each container.  [default: 4g]")]
+Network = Annotated[bool, Option("--network", help="Let containers use the network.")]
+Gpu = Annotated[bool, Option("--gpu", help="Wait for a free GPU, and give it to the containers.")]
+Force = Annotated[bool, Option("--force", help="Run even if nothing has changed since the last run.")]
+Task = Annotated[str, Option(metavar="N", help="The index of the task.")]
+ExtraEnv = Annotated[list[str] | None, Option(metavar="K=V", help="Set a variable in the containers. May be repeated.")]
+
+
+@app.command()
+def build(
+    plan: Annotated[str, Argument(help="The plan's file, or a run folder that holds one.")],
+    data: Annotated[str, Option(metavar="DIR", help="The folder with the plan's data file.  [default: the plan's]")] = "",
+    assets: Annotated[str, Option(metavar="DIR", help="Your own logo, terms and pages.")] = "",
+    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+) -> None:
+    """Write a bundle from a plan, prove it and zip it."""
+    run_flow("build", **locals())
+
+
+@app.command()
+def validate(
+    bundle: Bundle = "",
+    list_checks: Annotated[bool, Option("--list", help="Print the checks.")] = False,
+    out: Annotated[str, Option(metavar="DIR", help="Also write result.json and report.html here.")] = "",
+    json: Json = False, debug: Debug = False,
+) -> None:
+    """Say what Codabench will do with a bundle. Needs no Docker."""
+    from autocodabench.checks import catalogue
+    from autocodabench.checks.validate import validate
+    from autocodabench.errors import InputError
+
+    with reporting("validate", json=json, debug=debug):
+        if list_checks:
+            typer.echo(catalogue.as_json() if json else catalogue.as_text())
+            return
+        if not bundle:
+            raise InputError("validate needs a bundle's folder or zip, or --list.")
+        result = validate(Path(bundle))
+        if out:
+            from autocodabench.job import save_alone
+
+            save_alone(result, Path(out), Path(bundle))
+        show(result, json=json)
+
+
+@app.command()
+def check(
+    bundle: Bundle,
+    solution: Annotated[str, Option(metavar="PATH", help="Run this in place of the declared solutions.")] = "",
+    task: Task = "",
+    repair: Annotated[bool, Option("--repair", help="Mend what is mechanical, in the copy.")] = False,
+    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+) -> None:
+    """Validate, run and zip a copy of any bundle."""
+    run_flow("check", **locals())
+
+
+@app.command()
+def score(
+    bundle: Bundle, submission: Submission, task: Task = "", extra_env: ExtraEnv = None,
+    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+) -> None:
+    """Run a submission, unchanged, as the platform would."""
+    run_flow("score", **locals())
+
+
+@app.command()
+def reformat(
+    bundle: Bundle, submission: Submission,
+    env_name: Annotated[str, Option(metavar="X", help="Accepted and ignored.")] = "",
+    task: Task = "", extra_env: ExtraEnv = None,
+    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+) -> None:
+    """Port a submission to a bundle, and score it."""
+    del env_name
+    run_flow("reformat", **locals())
+
+
+add_commands(app)
+
+
+def main() -> None:
+    app(prog_name="autocodabench")
+
+
+if __name__ == "__main__":
+    main()

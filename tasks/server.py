@@ -1,0 +1,145 @@
+"""Finding the Prefect server, or starting this user's local one. Prefect reads its settings on import, so this comes first."""
+
+import atexit
+import base64
+import functools
+import http.client
+import os
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+import urllib.error
+import urllib.request
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dotenv import dotenv_values
+from filelock import FileLock, Timeout
+
+from autocodabench.errors import MachineError
+from autocodabench.runs import read_record
+from autocodabench.settings import settings
+
+START_SECONDS = 180
+QUIET = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1", "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false"}
+
+
+class Server(NamedTuple):
+    api: str
+    login: str | None = None  # user:password, known only for our own
+    pid: int | None = None
+
+
+def home() -> Path:
+    folder = settings().home / "server"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def is_held(lock: Path) -> bool:
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def configured_api() -> str | None:
+    """The server that the user has chosen, by variable, .env, prefect.toml or active profile."""
+    if api := os.environ.get("PREFECT_API_URL") or dotenv_values(".env", encoding="utf-8-sig").get("PREFECT_API_URL"):
+        return api
+    profiles = _toml(Path(os.environ.get("PREFECT_PROFILES_PATH") or Path(os.environ.get("PREFECT_HOME") or "~/.prefect", "profiles.toml")))
+    active = profiles.get("profiles", {}).get(os.environ.get("PREFECT_PROFILE") or profiles.get("active"), {})
+    in_project = _toml(Path("prefect.toml")) or _toml(Path("pyproject.toml")).get("tool", {}).get("prefect", {})
+    return in_project.get("api", {}).get("url") or active.get("PREFECT_API_URL") or None
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return {}
+
+
+def answers(server: Server) -> bool:
+    request = urllib.request.Request(f"{server.api.rstrip('/')}/{'admin/version' if server.login else 'health'}")
+    if server.login:  # proves that the port is still ours
+        request.add_header("Authorization", f"Basic {base64.b64encode(server.login.encode()).decode()}")
+    opener = urllib.request.build_opener(*([urllib.request.ProxyHandler({})] if "//127.0.0.1" in server.api else []))
+    try:
+        with opener.open(request, timeout=10):
+            return True
+    except urllib.error.HTTPError:
+        return not server.login  # it is there, and Prefect knows how to log in
+    except (OSError, ValueError, http.client.HTTPException):
+        return False
+
+
+def local_server() -> Server | None:
+    record = read_record(home() / "server.json")
+    return Server(record["api"], record["login"], record["pid"]) if record and is_held(home() / "running.lock") else None
+
+
+@functools.cache
+def join() -> Server:
+    """Point Prefect at the server, starting ours if need be. It may not answer yet: see `wait_for`."""
+    if api := configured_api():
+        return Server(api)
+    with FileLock(home() / "start.lock"):
+        _register()
+        server = local_server() or _start()
+    os.environ.update(QUIET, PREFECT_API_URL=server.api, PREFECT_API_AUTH_STRING=server.login or "", PREFECT_HOME=str(home() / "client"))
+    os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+    return server
+
+
+def wait_for(server: Server) -> None:
+    deadline = time.monotonic() + (START_SECONDS if server.login else 0)
+    while not answers(server):
+        if not server.login:
+            raise MachineError(f"No Prefect server answers at {server.api}. Start it, or unset PREFECT_API_URL to use a local one.")
+        if time.monotonic() > deadline or not local_server():
+            raise MachineError(f"The local Prefect server did not start. See {home() / 'server.log'}.")
+        time.sleep(0.2)
+
+
+def stop() -> bool:
+    with FileLock(home() / "start.lock"):
+        server = local_server()
+        if server and server.pid:
+            os.kill(server.pid, signal.SIGTERM)
+            with FileLock(home() / "running.lock", timeout=60):
+                return True
+    return False
+
+
+def _register() -> None:
+    """The server stays up while any process holds one of these locks."""
+    path = home() / "clients" / uuid.uuid4().hex
+    path.parent.mkdir(exist_ok=True)
+    lock = FileLock(path, thread_local=False)
+    lock.acquire()
+    atexit.register(lock.release)
+
+
+def _start() -> Server:
+    with (home() / "server.log").open("wb") as log:
+        keeper = subprocess.Popen(
+            [sys.executable, "-m", "tasks.server_keeper"],
+            cwd=home(),
+            env=os.environ | {"AUTOCODABENCH_HOME": str(settings().home)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while keeper.poll() is None:
+        with suppress(OSError):
+            if (read_record(home() / "server.json") or {}).get("pid") == keeper.pid and (server := local_server()):
+                return server
+        time.sleep(0.05)
+    raise MachineError(f"The local Prefect server did not start. See {home() / 'server.log'}.")

@@ -1,0 +1,56 @@
+"""What surrounds every flow's procedure: the run folder, logs and artifacts in the UI, and the flow's final state."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar, cast
+
+from prefect import get_run_logger
+from prefect.exceptions import MissingContextError
+from prefect.runtime import flow_run
+
+from autocodabench.errors import RunFailed
+from autocodabench.job import Job, R, finished, recording
+from autocodabench.requests import Request
+from autocodabench.results import Result
+from tasks.artifacts import publish
+
+FLOW_RUN_LABEL = "autocodabench.flow-run"
+log = logging.getLogger("autocodabench")
+T = TypeVar("T", bound=Result)
+
+
+class _ToPrefect(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(MissingContextError):
+            get_run_logger().log(record.levelno, "%s", record.getMessage())
+
+
+def forward_logs() -> None:
+    if not any(isinstance(handler, _ToPrefect) for handler in log.handlers):
+        log.addHandler(_ToPrefect())
+        log.setLevel(logging.INFO)
+        log.propagate = False
+
+
+def earlier_result(request: Request, _: type[T]) -> T | None:
+    forward_logs()
+    result = finished(request)
+    if result:
+        log.info("Nothing has changed since the last run in %s.", request.folder)
+        publish(result)
+    return cast(T | None, result)
+
+
+@contextmanager
+def session(request: Request, result: R) -> Iterator[Job[R]]:
+    """A result that is not a pass ends the flow run as Failed, with the reason as its message."""
+    forward_logs()
+    log.info("Run folder: %s", request.folder)
+    if link := flow_run.ui_url:
+        log.info("Follow it at %s", link)
+    with recording(request, result, {FLOW_RUN_LABEL: str(flow_run.id)}) as job:
+        yield job
+    publish(result)
+    if result.status != "pass":
+        raise RunFailed(result)
