@@ -20,7 +20,7 @@ from autocodabench.runtime.outcome import Limits
 from autocodabench.runtime.sandbox import Sandbox
 
 log = logging.getLogger("autocodabench")
-R = TypeVar("R", bound=CompetitionResult, covariant=True)
+R = TypeVar("R", bound=CompetitionResult)
 LARGE_IMAGE = 10 * 1000**3
 
 
@@ -42,13 +42,22 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
     """The result of an earlier run on the same inputs and image, if what it made is still there."""
     fingerprint = request.fingerprint
     record, stored = (read_record(request.folder / name) or {} for name in ("run.json", "result.json"))
-    if request.force or record.get("fingerprint") != fingerprint or stored.get("status") not in ("pass", "fail")[: 1 + failures_too]:
+    if (
+        request.force
+        or record.get("fingerprint") != fingerprint
+        or stored.get("status") not in ("pass", "fail")[: 1 + failures_too]
+    ):
         return None
     if stored.get("run_dir") != str(request.folder):  # the folder was moved or copied, so its paths are stale
         return None
-    if stored.get("image_id") and getattr(local_image(connect(), stored["docker_image"]), "id", None) != stored["image_id"]:
+    if (
+        stored.get("image_id")
+        and getattr(local_image(connect(), stored["docker_image"]), "id", None) != stored["image_id"]
+    ):
         return None
-    if stored.get("zip_path") and not (Path(stored["zip_path"]).is_file() and hash_file(Path(stored["zip_path"])) == stored["zip_sha256"]):
+    if stored.get("zip_path") and not (
+        Path(stored["zip_path"]).is_file() and hash_file(Path(stored["zip_path"])) == stored["zip_sha256"]
+    ):
         return None
     return RESULT_TYPES[request.command].model_validate(stored)
 
@@ -70,7 +79,9 @@ def recording(request: Request, result: R, labels: dict[str, str] | None = None)
         except BaseException as error:
             sandbox.stop.set()
             result.status = "error"
-            result.error = str(error) if isinstance(error, ProductError) else f"The run was interrupted by {type(error).__name__}."
+            result.error = (
+                str(error) if isinstance(error, ProductError) else f"The run was interrupted by {type(error).__name__}."
+            )
             result.findings += [limit_finding(error)] if isinstance(error, LimitExceeded) else []
             with suppress(OSError):
                 save(result, run.folder)
@@ -106,4 +117,6 @@ def disk_errors() -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise MachineError(f"The disk is full ({error.filename or 'while writing the run folder'}). Free some space, then rerun.") from None
+        raise MachineError(
+            f"The disk is full ({error.filename or 'while writing the run folder'}). Free some space, then rerun."
+        ) from None

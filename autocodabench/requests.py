@@ -48,7 +48,14 @@ class Request(Record):
             raise InputError(f"{self.command} needs a {self.paths[0]}. Give its path.")
         options = self.model_dump(exclude={"out", "force", "memory", *self.paths}, exclude_defaults=True)
         limits = settings().model_dump(include={"processes", "notebook_seconds", "images"})
-        return hash_values(__version__, self.command, options, limits, size_in_bytes(self.memory or settings().memory), self._contents())
+        return hash_values(
+            __version__,
+            self.command,
+            options,
+            limits,
+            size_in_bytes(self.memory or settings().memory),
+            self._contents(),
+        )
 
     def flow_parameters(self) -> dict[str, Any]:
         return self.model_dump()
@@ -75,7 +82,13 @@ class BuildRequest(Request):
 
     @property
     def data_folder(self) -> Path:
-        return path_of(self.data) if self.data else path_of(self.plan) if path_of(self.plan).is_dir() else self.plan_file.parent
+        return (
+            path_of(self.data)
+            if self.data
+            else path_of(self.plan)
+            if path_of(self.plan).is_dir()
+            else self.plan_file.parent
+        )
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -129,9 +142,15 @@ class ScoreRequest(Request):
     def _contents(self) -> object:
         if not self.bundle.strip():
             raise InputError(f"{self.command} needs a bundle. Give its path.")
-        if bad := [name for name, value in self.extra_env.items() if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value]:
+        if bad := [
+            name
+            for name, value in self.extra_env.items()
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value
+        ]:
             raise InputError(f"--extra-env {bad[0]!r} is not a variable's name. Write it like OMP_NUM_THREADS=1.")
-        return open_input(path_of(self.bundle)).digest, open_input(path_of(self.submission), skip_links=self.command == "reformat").digest
+        return open_input(path_of(self.bundle)).digest, open_input(
+            path_of(self.submission), skip_links=self.command == "reformat"
+        ).digest
 
 
 class ReformatRequest(ScoreRequest):
@@ -139,10 +158,15 @@ class ReformatRequest(ScoreRequest):
 
     def flow_parameters(self) -> dict[str, Any]:
         """This flow has the specification's names."""
-        return {f"{name}_dir" if name in ("bundle", "submission", "out") else name: value for name, value in self.model_dump().items()}
+        return {
+            f"{name}_dir" if name in ("bundle", "submission", "out") else name: value
+            for name, value in self.model_dump().items()
+        }
 
 
-REQUESTS: dict[str, type[Request]] = {each.command: each for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest)}
+REQUESTS: dict[str, type[Request]] = {
+    each.command: each for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest)
+}
 
 
 def path_of(text: str) -> Path:

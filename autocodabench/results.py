@@ -134,7 +134,13 @@ class ReformatResult(ScoreResult):
     extra_env: dict[str, str] = {}
 
 
-RESULT_TYPES: dict[str, type[Result]] = {"validate": ValidateResult, "build": BundleResult, "check": BundleResult, "score": ScoreResult, "reformat": ReformatResult}
+RESULT_TYPES: dict[str, type[Result]] = {
+    "validate": ValidateResult,
+    "build": BundleResult,
+    "check": BundleResult,
+    "score": ScoreResult,
+    "reformat": ReformatResult,
+}
 
 
 class Failure(ProductError):

@@ -43,7 +43,9 @@ def read_record(path: Path) -> dict[str, Any] | None:
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         return None
     if record["format"] > FORMAT:
-        raise InputError(f"{path} has format {record['format']}, from a newer AutoCodabench. Upgrade, or use another --out.")
+        raise InputError(
+            f"{path} has format {record['format']}, from a newer AutoCodabench. Upgrade, or use another --out."
+        )
     return record
 
 
@@ -66,12 +68,20 @@ class Run:
         self._record(fingerprint)
 
     def event(self, kind: str, **payload: Any) -> None:
-        entry = {"format": FORMAT, "time": datetime.now(UTC).isoformat(timespec="seconds"), "kind": kind, "payload": payload}
+        entry = {
+            "format": FORMAT,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+            "kind": kind,
+            "payload": payload,
+        }
         with self._writing:
             append_line(self.folder / "events.jsonl", json.dumps(entry, default=str))
 
     def _record(self, fingerprint: str | None) -> None:
-        write_json(self.folder / "run.json", {"format": FORMAT, "command": self.command, "version": __version__, "fingerprint": fingerprint})
+        write_json(
+            self.folder / "run.json",
+            {"format": FORMAT, "command": self.command, "version": __version__, "fingerprint": fingerprint},
+        )
 
     def _owned(self) -> list[Path]:
         return [path for pattern in OWNED for path in self.folder.glob(pattern)]
@@ -120,9 +130,14 @@ def _check_place(run: Run, inputs: tuple[Path, ...]) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out {run.folder} is a file. Name a folder.")
     for source in (path.resolve() for path in inputs):
-        if (source == folder and source.is_dir()) or any(source.is_relative_to(path.resolve()) for path in run._owned()):
+        if (source == folder and source.is_dir()) or any(
+            source.is_relative_to(path.resolve()) for path in run._owned()
+        ):
             raise InputError(f"{source} lies where this run would write. Choose another --out.")
     if not (folder / RUN_LOCK).exists() and read_record(folder / "run.json") is None:
         taken = [*run._owned(), *folder.glob("run.json"), *folder.glob(".work")]
         if taken:
-            raise InputError(f"{run.folder} is not a run folder of ours, but holds {listing(path.name for path in taken)}. Choose another --out.")
+            raise InputError(
+                f"{run.folder} is not a run folder of ours, but holds {listing(path.name for path in taken)}. Choose"
+                " another --out."
+            )

@@ -14,7 +14,9 @@ SPREADSHEETS = (".parquet", ".pq", ".xlsx", ".xlsm")
 MAX_WORKBOOK_BYTES = 2 * 1024**3
 
 
-def spreadsheet_rows(stream: IO[bytes], name: str, sheet: str | None = None, column: str | None = None) -> Iterator[list[str]]:
+def spreadsheet_rows(
+    stream: IO[bytes], name: str, sheet: str | None = None, column: str | None = None
+) -> Iterator[list[str]]:
     """Of several sheets, take the one named, else the only one that has `column` near its top."""
     try:
         if name.lower().endswith((".parquet", ".pq")):
@@ -47,15 +49,22 @@ def _excel_rows(stream: IO[bytes], name: str, sheet: str | None, column: str | N
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
     tops = {}
     for each in book.worksheets:
-        each.reset_dimensions()  # type: ignore[union-attr] # some writers record wrong ones
-        tops[each.title] = {_cell(value).strip().casefold() for row in each.iter_rows(max_row=50, values_only=True) for value in row} - {""}
+        each.reset_dimensions()  # some writers record wrong ones
+        tops[each.title] = {
+            _cell(value).strip().casefold() for row in each.iter_rows(max_row=50, values_only=True) for value in row
+        } - {""}
     filled = [title for title, cells in tops.items() if cells]
     if sheet:
         chosen = [title for title in tops if title.casefold() == sheet.casefold()]
     else:
-        chosen = [title for title in filled if column and column.casefold() in tops[title]] or (filled if column else filled[:1])
+        chosen = [title for title in filled if column and column.casefold() in tops[title]] or (
+            filled if column else filled[:1]
+        )
     if len(chosen) != 1:
-        raise InputError(f"{name} has the sheets {listing(tops)}. Name one in the plan, like: **Sheet**: `{next(iter(chosen or tops), 'Data')}`")
+        raise InputError(
+            f"{name} has the sheets {listing(tops)}. Name one in the plan, like: **Sheet**:"
+            f" `{next(iter(chosen or tops), 'Data')}`"
+        )
     for row in book[chosen[0]].iter_rows(values_only=True):
         yield [_cell(value) for value in row]
 

@@ -42,7 +42,10 @@ def check(
     request = CheckRequest(**locals())
     if earlier := earlier_result(request, BundleResult):
         return earlier
-    with session(request, BundleResult()) as job, Workbench(job, copy_bundle(job, request), repairers(job) if repair else []) as bench:
+    with (
+        session(request, BundleResult()) as job,
+        Workbench(job, copy_bundle(job, request), repairers(job) if repair else []) as bench,
+    ):
         bench.solution, bench.only_task = open_input(request.inputs[1]) if solution else None, task
         validate_bundle(bench)
         prove(bench)

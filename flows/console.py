@@ -74,7 +74,13 @@ def _fail(command: str, error: BaseException, *, json: bool) -> NoReturn:
         message, exit_code = f"Unexpected {type(error).__name__}: {error}. Rerun with --debug to see where.", 3
     if json:
         findings = [limit_finding(error)] if isinstance(error, LimitExceeded) else []
-        show(RESULT_TYPES.get(command, Result)(command=command, status="error", error=printable(message), findings=findings), json=True, exit_code=exit_code)
+        show(
+            RESULT_TYPES.get(command, Result)(
+                command=command, status="error", error=printable(message), findings=findings
+            ),
+            json=True,
+            exit_code=exit_code,
+        )
     typer.echo(f"{typer.style('ERROR', 'red', bold=True)} {printable(message)}", err=True)
     raise typer.Exit(exit_code)
 

@@ -25,8 +25,12 @@ def doctor(json: Json = False, debug: Debug = False) -> None:
 
 
 def build_image(
-    packages: Annotated[list[str] | None, Option("--with", metavar="PKG", help="Add a package. May be repeated.")] = None,
-    tag: Annotated[str, Option(metavar="NAME", help="Its name.  [default: autocodabench-cpu:1, then the packages]")] = "",
+    packages: Annotated[
+        list[str] | None, Option("--with", metavar="PKG", help="Add a package. May be repeated.")
+    ] = None,
+    tag: Annotated[
+        str, Option(metavar="NAME", help="Its name.  [default: autocodabench-cpu:1, then the packages]")
+    ] = "",
     debug: Debug = False,
 ) -> None:
     """Build our image, unless it is there already, and print its name."""
@@ -42,7 +46,9 @@ def server_status() -> None:
         from tasks import server
 
         if api := server.configured_api():
-            typer.echo(f"Runs go to {api}, which {'answers' if server.answers(server.Server(api)) else 'does not answer'}.")
+            typer.echo(
+                f"Runs go to {api}, which {'answers' if server.answers(server.Server(api)) else 'does not answer'}."
+            )
         elif local := server.local_server():
             typer.echo(f"Running at {local.api.removesuffix('/api')}\nPassword: {local.login}")
         else:

@@ -44,8 +44,16 @@ def reformat(
         force: Run even if nothing has changed since the last run.
     """
     request = ReformatRequest(
-        bundle=bundle_dir, submission=submission_dir, out=out_dir, task=task, extra_env=extra_env or {},
-        image=image, memory=memory, network=network, gpu=gpu, force=force,
+        bundle=bundle_dir,
+        submission=submission_dir,
+        out=out_dir,
+        task=task,
+        extra_env=extra_env or {},
+        image=image,
+        memory=memory,
+        network=network,
+        gpu=gpu,
+        force=force,
     )
     if earlier := earlier_result(request, ReformatResult):
         return earlier

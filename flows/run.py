@@ -32,9 +32,18 @@ ExtraEnv = Annotated[list[str] | None, Option(metavar="K=V", help="Set a variabl
 @app.command()
 def build(
     plan: Annotated[str, Argument(help="The plan's file, or a run folder that holds one.")],
-    data: Annotated[str, Option(metavar="DIR", help="The folder with the plan's data file.  [default: the plan's]")] = "",
+    data: Annotated[
+        str, Option(metavar="DIR", help="The folder with the plan's data file.  [default: the plan's]")
+    ] = "",
     assets: Annotated[str, Option(metavar="DIR", help="Your own logo, terms and pages.")] = "",
-    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: Gpu = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Write a bundle from a plan, prove it and zip it."""
     run_flow("build", **locals())
@@ -45,7 +54,8 @@ def validate(
     bundle: Bundle = "",
     list_checks: Annotated[bool, Option("--list", help="Print the checks.")] = False,
     out: Annotated[str, Option(metavar="DIR", help="Also write result.json and report.html here.")] = "",
-    json: Json = False, debug: Debug = False,
+    json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Say what Codabench will do with a bundle. Needs no Docker."""
     from autocodabench.checks import catalogue
@@ -72,7 +82,14 @@ def check(
     solution: Annotated[str, Option(metavar="PATH", help="Run this in place of the declared solutions.")] = "",
     task: Task = "",
     repair: Annotated[bool, Option("--repair", help="Mend what is mechanical, in the copy.")] = False,
-    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: Gpu = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Validate, run and zip a copy of any bundle."""
     run_flow("check", **locals())
@@ -80,8 +97,18 @@ def check(
 
 @app.command()
 def score(
-    bundle: Bundle, submission: Submission, task: Task = "", extra_env: ExtraEnv = None,
-    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+    bundle: Bundle,
+    submission: Submission,
+    task: Task = "",
+    extra_env: ExtraEnv = None,
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: Gpu = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Run a submission, unchanged, as the platform would."""
     run_flow("score", **locals())
@@ -89,10 +116,19 @@ def score(
 
 @app.command()
 def reformat(
-    bundle: Bundle, submission: Submission,
+    bundle: Bundle,
+    submission: Submission,
     env_name: Annotated[str, Option(metavar="X", help="Accepted and ignored.")] = "",
-    task: Task = "", extra_env: ExtraEnv = None,
-    out: Out = "", image: Image = "", memory: Memory = "", network: Network = False, gpu: Gpu = False, force: Force = False, json: Json = False, debug: Debug = False,
+    task: Task = "",
+    extra_env: ExtraEnv = None,
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: Gpu = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
 ) -> None:
     """Port a submission to a bundle, and score it."""
     del env_name

@@ -39,7 +39,7 @@ def score(
         gpu: Wait for a free GPU, and give it to the containers.
         force: Run even if nothing has changed since the last run.
     """
-    request = ScoreRequest(**locals() | {"extra_env": extra_env or {}})
+    request = ScoreRequest.model_validate(locals() | {"extra_env": extra_env or {}})
     if earlier := earlier_result(request, ScoreResult):
         return earlier
     with session(request, ScoreResult()) as job:

@@ -19,10 +19,15 @@ def publish(result: Result) -> None:
     try:
         create_markdown_artifact(as_markdown(result), key="summary", description=f"{result.command}: {result.status}")
         if result.findings:
-            rows = [{"severity": each.severity, "where": each.place, "message": each.message, "fix": each.fix} for each in result.findings[:200]]
+            rows = [
+                {"severity": each.severity, "where": each.place, "message": each.message, "fix": each.fix}
+                for each in result.findings[:200]
+            ]
             create_table_artifact(rows, key="findings")
         if runs:
-            create_table_artifact([{"solution": run.solution, "task": run.task, **run.scores} for run in runs], key="scores")
+            create_table_artifact(
+                [{"solution": run.solution, "task": run.task, **run.scores} for run in runs], key="scores"
+            )
         if len(runs) > 1 and primary:
             labels: list[object] = [f"{run.solution.rpartition('/')[2]}, task {run.task}" for run in runs]
             show_plot(BarChart(primary, labels, [run.scores.get(primary, 0) for run in runs]).svg())

@@ -63,7 +63,9 @@ def prove(bench: Workbench) -> None:
     """The baseline and the notebook side by side, until both have passed on the very same files."""
     while unproven := bench.unproven():
         futures = [
-            until_green.with_options(name=kind, retries=bench.attempts_left(kind) - (not bench.proofs[kind].passed)).submit(_ProofLoop(bench, kind))
+            until_green.with_options(
+                name=kind, retries=bench.attempts_left(kind) - (not bench.proofs[kind].passed)
+            ).submit(_ProofLoop(bench, kind))
             for kind in unproven
         ]
         wait(futures)

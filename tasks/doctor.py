@@ -23,11 +23,21 @@ def _engine() -> Verdict:
 
 def _image() -> Verdict:
     if not local_image(connect(), OUR_IMAGE):
-        return "warning", f"{OUR_IMAGE} is not built yet. The first run that needs it builds it, as does `autocodabench image build`."
+        return (
+            "warning",
+            (
+                f"{OUR_IMAGE} is not built yet. The first run that needs it builds it, as does `autocodabench image"
+                " build`."
+            ),
+        )
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
-        outcome = Sandbox(Limits.of()).run(Job(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")]))
+        outcome = Sandbox(Limits.of()).run(
+            Job(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")])
+        )
         if not Path(folder, "written").exists():
-            raise MachineError(f"A container cannot write under this folder: it {outcome.cause()} Share the folder with Docker.")
+            raise MachineError(
+                f"A container cannot write under this folder: it {outcome.cause()} Share the folder with Docker."
+            )
     return "info", f"{OUR_IMAGE} runs, and can write under this folder."
 
 
@@ -41,11 +51,19 @@ def _server() -> Verdict:
 
 def _disk() -> Verdict:
     free = shutil.disk_usage(".").free / 1024**3
-    return "info" if free > 2 else "warning", f"{free:.1f} GiB are free here. A run keeps about four copies of its data."
+    return (
+        "info" if free > 2 else "warning",
+        f"{free:.1f} GiB are free here. A run keeps about four copies of its data.",
+    )
 
 
 def examine() -> Result:
-    checks: dict[str, Callable[[], Verdict]] = {"Docker": _engine, "Image": _image, "Prefect server": _server, "Disk": _disk}
+    checks: dict[str, Callable[[], Verdict]] = {
+        "Docker": _engine,
+        "Image": _image,
+        "Prefect server": _server,
+        "Disk": _disk,
+    }
     findings: list[Finding] = []
     for subject, check in checks.items():
         if subject == "Image" and errors_in(findings):
@@ -55,6 +73,10 @@ def examine() -> Result:
         except (ProductError, OSError) as problem:
             severity, message = "error", str(problem)
         cause, _, fix = message.partition(". ")
-        findings.append(Finding(id="machine", severity=severity, file=subject, message=f"{cause}." if fix else cause, fix=fix))
+        findings.append(
+            Finding(id="machine", severity=severity, file=subject, message=f"{cause}." if fix else cause, fix=fix)
+        )
     error = next((f"{each.message} {each.fix}" for each in errors_in(findings)), None)
-    return Result(command="doctor", name="this machine", status="error" if error else "pass", error=error, findings=findings)
+    return Result(
+        command="doctor", name="this machine", status="error" if error else "pass", error=error, findings=findings
+    )

@@ -1,4 +1,4 @@
-"""Finding the Prefect server, or starting this user's local one. Prefect reads its settings on import, so this comes first."""
+"""Finding the Prefect server, or starting the local one. This comes first: Prefect reads its settings on import."""
 
 import atexit
 import base64
@@ -25,7 +25,11 @@ from autocodabench.runs import read_record
 from autocodabench.settings import settings
 
 START_SECONDS = 180
-QUIET = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1", "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false"}
+QUIET = {
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
 
 
 class Server(NamedTuple):
@@ -52,7 +56,12 @@ def configured_api() -> str | None:
     """The server that the user has chosen, by variable, .env, prefect.toml or active profile."""
     if api := os.environ.get("PREFECT_API_URL") or dotenv_values(".env", encoding="utf-8-sig").get("PREFECT_API_URL"):
         return api
-    profiles = _toml(Path(os.environ.get("PREFECT_PROFILES_PATH") or Path(os.environ.get("PREFECT_HOME") or "~/.prefect", "profiles.toml")))
+    profiles = _toml(
+        Path(
+            os.environ.get("PREFECT_PROFILES_PATH")
+            or Path(os.environ.get("PREFECT_HOME") or "~/.prefect", "profiles.toml")
+        )
+    )
     active = profiles.get("profiles", {}).get(os.environ.get("PREFECT_PROFILE") or profiles.get("active"), {})
     in_project = _toml(Path("prefect.toml")) or _toml(Path("pyproject.toml")).get("tool", {}).get("prefect", {})
     return in_project.get("api", {}).get("url") or active.get("PREFECT_API_URL") or None
@@ -81,7 +90,9 @@ def answers(server: Server) -> bool:
 
 def local_server() -> Server | None:
     record = read_record(home() / "server.json")
-    return Server(record["api"], record["login"], record["pid"]) if record and is_held(home() / "running.lock") else None
+    return (
+        Server(record["api"], record["login"], record["pid"]) if record and is_held(home() / "running.lock") else None
+    )
 
 
 @functools.cache
@@ -92,8 +103,15 @@ def join() -> Server:
     with FileLock(home() / "start.lock"):
         _register()
         server = local_server() or _start()
-    os.environ.update(QUIET, PREFECT_API_URL=server.api, PREFECT_API_AUTH_STRING=server.login or "", PREFECT_HOME=str(home() / "client"))
-    os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+    os.environ.update(
+        QUIET,
+        PREFECT_API_URL=server.api,
+        PREFECT_API_AUTH_STRING=server.login or "",
+        PREFECT_HOME=str(home() / "client"),
+    )
+    os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(
+        filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
+    )
     return server
 
 
@@ -101,7 +119,9 @@ def wait_for(server: Server) -> None:
     deadline = time.monotonic() + (START_SECONDS if server.login else 0)
     while not answers(server):
         if not server.login:
-            raise MachineError(f"No Prefect server answers at {server.api}. Start it, or unset PREFECT_API_URL to use a local one.")
+            raise MachineError(
+                f"No Prefect server answers at {server.api}. Start it, or unset PREFECT_API_URL to use a local one."
+            )
         if time.monotonic() > deadline or not local_server():
             raise MachineError(f"The local Prefect server did not start. See {home() / 'server.log'}.")
         time.sleep(0.2)

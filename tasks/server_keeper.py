@@ -49,8 +49,14 @@ def keep() -> None:
     earlier = read_record(home() / "server.json") or {}  # the same address and password, so that old links work
     port, login = free_port(earlier.get("port", 0)), earlier.get("login") or f"admin:{secrets.token_urlsafe(18)}"
     api = f"http://127.0.0.1:{port}/api"
-    write_json(home() / "server.json", {"format": 1, "api": api, "port": port, "login": login, "pid": os.getpid()}, 0o600)
-    env = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_") and not name.endswith("_API_KEY")} | QUIET
+    write_json(
+        home() / "server.json", {"format": 1, "api": api, "port": port, "login": login, "pid": os.getpid()}, 0o600
+    )
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("PREFECT_") and not name.endswith("_API_KEY")
+    } | QUIET
     env |= {
         "PREFECT_HOME": str(home()),
         "PREFECT_API_URL": api,

@@ -22,7 +22,16 @@ def run_submission(job: Job[ScoreResult], request: ScoreRequest, worker: Worker,
     result.scores, result.stage_failed, result.logs_dir = scored.scores, scored.stage_failed, str(logs)
     result.findings += scored.findings
     seconds = round(time.monotonic() - started, 2)
-    result.attempts = [Attempt(kind="submission", label="as_submitted", ok=scored.ok, error=scored.error, seconds=seconds, logs_dir=str(logs))]
+    result.attempts = [
+        Attempt(
+            kind="submission",
+            label="as_submitted",
+            ok=scored.ok,
+            error=scored.error,
+            seconds=seconds,
+            logs_dir=str(logs),
+        )
+    ]
     if scored.error:
         raise Failure(scored.error)
 

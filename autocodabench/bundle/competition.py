@@ -87,8 +87,8 @@ class Competition:
         result.phases = [
             PhaseRow(
                 name=phase.name,
-                start=phase.start and phase.start.isoformat(" ", "seconds"),
-                end=phase.end and phase.end.isoformat(" ", "seconds"),
+                start=phase.start.isoformat(" ", "seconds") if phase.start else None,
+                end=phase.end.isoformat(" ", "seconds") if phase.end else None,
                 max_submissions=phase.max_submissions,
                 max_submissions_per_day=phase.max_per_day,
                 execution_time_limit=phase.time_limit,

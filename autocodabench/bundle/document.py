@@ -75,7 +75,7 @@ class _Loader(yaml.SafeLoader):
     file = ""
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise LimitExceeded(self.file, f"It nests more than {MAX_NESTING} levels deep.", "Flatten it.")
@@ -92,7 +92,9 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
 
 
-def _weigh(node: yaml.Node, known: dict[int, tuple[int, int]], repeated: list[tuple[str, int]], file: str) -> tuple[int, int]:
+def _weigh(
+    node: yaml.Node, known: dict[int, tuple[int, int]], repeated: list[tuple[str, int]], file: str
+) -> tuple[int, int]:
     """Count values and levels as if every alias were written out, without writing them out."""
     if id(node) not in known:
         known[id(node)] = (MAX_VALUES, 0)  # an alias to an enclosing value is endless
@@ -106,7 +108,10 @@ def _weigh(node: yaml.Node, known: dict[int, tuple[int, int]], repeated: list[tu
                     seen.add(key.value)
         weights = [_weigh(child, known, repeated, file) for child in children]
         own = 1 + (len(node.value) // 100 if isinstance(node, yaml.ScalarNode) else 0)
-        known[id(node)] = (own + sum(count for count, _ in weights), 1 + max((depth for _, depth in weights), default=0))
+        known[id(node)] = (
+            own + sum(count for count, _ in weights),
+            1 + max((depth for _, depth in weights), default=0),
+        )
     count, depth = known[id(node)]
     if count > MAX_VALUES or depth > MAX_NESTING:
         cause = f"Its aliases expand to more than {MAX_VALUES:,} values or {MAX_NESTING} levels."

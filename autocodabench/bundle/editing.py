@@ -27,7 +27,9 @@ def set_image(bundle: Path, version: int, image: str) -> None:
         worked = load_yaml(edited, YAML_FILE)[0].value == wanted
     except YamlError:
         worked = False
-    write_atomically(bundle / YAML_FILE, edited if worked else yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True))
+    write_atomically(
+        bundle / YAML_FILE, edited if worked else yaml.safe_dump(wanted, sort_keys=False, allow_unicode=True)
+    )
 
 
 def write_files(bundle: Path, changes: dict[str, bytes | None], scratch: Path) -> None:

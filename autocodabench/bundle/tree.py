@@ -72,7 +72,7 @@ class Tree:
 
     @classmethod
     def of_file(cls, path: Path) -> "Tree":
-        return cls(str(path), {path.name: Entry(path.stat().st_size, partial(open, path, "rb"))})
+        return cls(str(path), {path.name: Entry(path.stat().st_size, partial(_open, path))})
 
     def without_links(self) -> "Tree":
         if self.links:
@@ -144,7 +144,9 @@ class Tree:
         if not name:
             return self
         start = name + "/"
-        inside = {path[len(start) :]: entry for path, entry in (self.files | self.clutter).items() if path.startswith(start)}
+        inside = {
+            path[len(start) :]: entry for path, entry in (self.files | self.clutter).items() if path.startswith(start)
+        }
         folders = [path[len(start) :] for path in self.folders if path.startswith(start)]
         return Tree(f"{self.label}/{name}", inside, folders)
 
@@ -152,10 +154,14 @@ class Tree:
         with self.open(name) as stream:
             if isinstance(stream, zipfile.ZipExtFile):  # seeking back in a packed file unpacks it anew each time
                 source: Path | IO[bytes] = tempfile.SpooledTemporaryFile(1024**2)  # noqa: SIM115
-                shutil.copyfileobj(stream, source)  # type: ignore[misc, arg-type]
+                shutil.copyfileobj(stream, source)  # type: ignore[arg-type]
             else:
                 source = Path(stream.name)
         return _read_zip(f"{self.label}/{name}", source).without_links()
+
+
+def _open(path: Path | str) -> IO[bytes]:
+    return open(path, "rb")
 
 
 def _read_folder(root: Path) -> Tree:
@@ -168,7 +174,7 @@ def _read_folder(root: Path) -> Tree:
         for item in list(os.scandir(root / folder)):
             name = posixpath.join(folder, item.name)
             if item.is_file(follow_symlinks=False):
-                entries[name] = Entry(item.stat().st_size, partial(open, item.path, "rb"))
+                entries[name] = Entry(item.stat().st_size, partial(_open, item.path))
             elif is_clutter(item.name):
                 continue
             elif not item.is_dir(follow_symlinks=False):
@@ -204,7 +210,9 @@ def _read_zip(label: str, source: Path | IO[bytes]) -> Tree:
     packed = source.stat().st_size if isinstance(source, Path) else source.seek(0, os.SEEK_END)
     unpacked = sum(member.file_size for member in members)
     if unpacked > min(MAX_UNPACKED, max(RATIO_COUNTS_FROM, packed * MAX_RATIO)):
-        cause = f"Its {packed:,} bytes unpack to {unpacked:,}; the limits are {MAX_RATIO} times (past 128 MiB) and 200 GiB."
+        cause = (
+            f"Its {packed:,} bytes unpack to {unpacked:,}; the limits are {MAX_RATIO} times (past 128 MiB) and 200 GiB."
+        )
         raise LimitExceeded(label, cause, "If it is not an archive bomb, unpack it and give the folder.")
     entries, folders, links = {}, [], []
     for member in members:
@@ -229,7 +237,9 @@ def _read_zip(label: str, source: Path | IO[bytes]) -> Tree:
 def _check_name(label: str, name: str) -> None:
     parts = name.replace("\\", "/").split("/")
     if ".." in parts or (name and not parts[0]) or parts[0][1:] == ":":
-        raise LimitExceeded(label, f"The entry {name!r} points outside the archive.", "Zip it again with relative paths.")
+        raise LimitExceeded(
+            label, f"The entry {name!r} points outside the archive.", "Zip it again with relative paths."
+        )
     if len(parts) > MAX_DEPTH or len(name) > 2000 or any(len(os.fsencode(part)) > 255 for part in parts):
         cause = f"The path {name[:80]!r}… is over {MAX_DEPTH} levels deep, or has a name too long for a file system."
         raise LimitExceeded(label, cause, "Shorten it.")

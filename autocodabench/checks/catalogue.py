@@ -130,7 +130,10 @@ def as_markdown(checks: dict[str, Check]) -> str:
 
 def as_text() -> str:
     groups = {"Static checks (validate)": STATIC, "Found by running (build, check, score, reformat)": RUNTIME}
-    return "\n\n".join("\n".join([title, *(f"  {id:26}{check.level:10}{check.summary}" for id, check in checks.items())]) for title, checks in groups.items())
+    return "\n\n".join(
+        "\n".join([title, *(f"  {id:26}{check.level:10}{check.summary}" for id, check in checks.items())])
+        for title, checks in groups.items()
+    )
 
 
 def as_json() -> str:

@@ -16,7 +16,9 @@ OFFICIAL_IMAGES = {
     *("r-base", "julia", "node", "gcc", "golang", "rust", "ruby", "perl", "openjdk", "eclipse-temurin"),
 }
 _WORD = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
-IMAGE_NAME = re.compile(rf"(?P<name>(?:[\w.-]+(?::\d+)?/)?{_WORD}(?:/{_WORD})*)(?::(?P<tag>\w[\w.-]*))?(?P<digest>@sha256:[0-9a-f]{{64}})?")
+IMAGE_NAME = re.compile(
+    rf"(?P<name>(?:[\w.-]+(?::\d+)?/)?{_WORD}(?:/{_WORD})*)(?::(?P<tag>\w[\w.-]*))?(?P<digest>@sha256:[0-9a-f]{{64}})?"
+)
 
 
 def check_design(tree: Tree, competition: Competition) -> Iterator[Finding]:
@@ -29,7 +31,12 @@ def check_design(tree: Tree, competition: Competition) -> Iterator[Finding]:
     if not competition.kits:
         yield finding("no-starting-kit", "No phase has a starting_kit.", "Give participants an example to start from.")
     if tree.clutter:
-        yield finding("clutter", f"System or editor files are present: {listing(sorted(tree.clutter), 3)}.", "`check` zips without them.", ".")
+        yield finding(
+            "clutter",
+            f"System or editor files are present: {listing(sorted(tree.clutter), 3)}.",
+            "`check` zips without them.",
+            ".",
+        )
 
 
 def _check_image(competition: Competition) -> Iterator[Finding]:
@@ -40,13 +47,29 @@ def _check_image(competition: Competition) -> Iterator[Finding]:
         yield finding("image-default", message, "Name one, such as codalab/codalab-legacy:py312.")
     elif not parts:
         if image:
-            yield finding("image-name", f"'{image}' is not a valid image name.", "Write it like name/image:tag, in lower case.", line=line)
-    elif (parts["name"] not in OFFICIAL_IMAGES and "/" not in image) or re.match(r"(localhost|127\.0\.0\.1)[:/]", image):
+            yield finding(
+                "image-name",
+                f"'{image}' is not a valid image name.",
+                "Write it like name/image:tag, in lower case.",
+                line=line,
+            )
+    elif (parts["name"] not in OFFICIAL_IMAGES and "/" not in image) or re.match(
+        r"(localhost|127\.0\.0\.1)[:/]", image
+    ):
         message = f"The platform pulls the image before every step, and '{image}' is in no public registry."
-        fix = f"Publish it (docker tag {image} YOU/NAME:1 && docker push YOU/NAME:1), then rerun with --image YOU/NAME:1."
+        fix = (
+            f"Publish it (docker tag {image} YOU/NAME:1 && docker push YOU/NAME:1), then rerun with --image YOU/NAME:1."
+        )
         yield finding("image-local", message, fix, line=line)
-    elif not parts["digest"] and (parts["tag"] or "latest").startswith(("latest", "main", "master", "nightly", "stable", "dev")):
-        yield finding("image-floating", f"'{image}' can change during the competition.", "Name a fixed tag or a digest.", line=line)
+    elif not parts["digest"] and (parts["tag"] or "latest").startswith(
+        ("latest", "main", "master", "nightly", "stable", "dev")
+    ):
+        yield finding(
+            "image-floating",
+            f"'{image}' can change during the competition.",
+            "Name a fixed tag or a digest.",
+            line=line,
+        )
 
 
 def _check_columns(competition: Competition) -> Iterator[Finding]:
@@ -58,7 +81,10 @@ def _check_columns(competition: Competition) -> Iterator[Finding]:
             message = f"Column '{column.key}' is sorted {column.sorting}, but {better} is better for this metric."
             yield finding("sort-order", message, f"Sort it {right}.", line=column.line)
         if column.hidden and exposed:
-            message = f"Column '{column.key}' is hidden, but participants can download their scores file in: {listing(exposed)}."
+            message = (
+                f"Column '{column.key}' is hidden, but participants can download their scores file in:"
+                f" {listing(exposed)}."
+            )
             yield finding("hidden-column", message, "Set hide_score_output: true on those phases.", line=column.line)
 
 
@@ -67,15 +93,30 @@ def _check_phases(tree: Tree, competition: Competition) -> Iterator[Finding]:
     if len(phases) == 1:
         message = "With one phase, the final ranking is the leaderboard that participants tuned against."
         yield finding("single-phase", message, "Add a final phase with its own test set.", line=phases[0].line)
-    elif phases and (shared := next((each for each in phases[:-1] if _share_test_set(tree, competition, each, phases[-1])), None)):
-        message = f"Phases '{shared.name}' and '{phases[-1].name}' are scored on the same test set, so feedback can be overfitted."
+    elif phases and (
+        shared := next((each for each in phases[:-1] if _share_test_set(tree, competition, each, phases[-1])), None)
+    ):
+        message = (
+            f"Phases '{shared.name}' and '{phases[-1].name}' are scored on the same test set, so feedback can be"
+            " overfitted."
+        )
         yield finding("same-test-set", message, "Give the last phase its own reference data.", line=phases[-1].line)
     for phase in phases:
         if not phase.states_caps or not (phase.max_submissions or phase.max_per_day):
-            state = "does not limit submissions" if phase.states_caps else "sets no caps, so it gets 5 a day and 100 in all"
-            yield finding("no-caps", f"Phase '{phase.name}' {state}.", "Set max_submissions_per_day and max_submissions.", line=phase.line)
+            state = (
+                "does not limit submissions" if phase.states_caps else "sets no caps, so it gets 5 a day and 100 in all"
+            )
+            yield finding(
+                "no-caps",
+                f"Phase '{phase.name}' {state}.",
+                "Set max_submissions_per_day and max_submissions.",
+                line=phase.line,
+            )
         if phase.time_limit > DEFAULT_TIME_LIMIT and not competition.has_queue:
-            message = f"Phase '{phase.name}' allows {phase.time_limit} s, but the default queue caps that at 600 s unless configured otherwise."
+            message = (
+                f"Phase '{phase.name}' allows {phase.time_limit} s, but the default queue caps that at 600 s unless"
+                " configured otherwise."
+            )
             yield finding("time-limit", message, "Use your own queue, or lower execution_time_limit.", line=phase.line)
     if any(phase.time_limit != DEFAULT_TIME_LIMIT for phase in phases):
         message = "The platform has been seen to let a program overrun its time limit. Here the limit is enforced."
@@ -86,15 +127,25 @@ def _share_test_set(tree: Tree, competition: Competition, one: Phase, other: Pha
     if set(one.tasks) & set(other.tasks):
         return True
     references = [
-        {task.parts["reference_data"] for task in competition.tasks if task.index in phase.tasks and "reference_data" in task.parts}
+        {
+            task.parts["reference_data"]
+            for task in competition.tasks
+            if task.index in phase.tasks and "reference_data" in task.parts
+        }
         for phase in (one, other)
     ]
     try:
-        return any(_same_content(tree.part(first), tree.part(second)) for first in references[0] for second in references[1])
+        return any(
+            _same_content(tree.part(first), tree.part(second)) for first in references[0] for second in references[1]
+        )
     except BadArchive:
         return False  # reported with the programs
 
 
 def _same_content(one: Tree, other: Tree) -> bool:
     sizes = [sorted(entry.size for entry in tree.files.values()) for tree in (one, other)]
-    return any(sizes[0]) and sizes[0] == sizes[1] and (one is other or sorted(one.hashes.values()) == sorted(other.hashes.values()))
+    return (
+        any(sizes[0])
+        and sizes[0] == sizes[1]
+        and (one is other or sorted(one.hashes.values()) == sorted(other.hashes.values()))
+    )

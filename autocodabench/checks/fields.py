@@ -158,7 +158,9 @@ class Fields:
         path = "" if path == "." else path
         if self.tree.has(path):
             return path
-        self.note("path-missing", node, f"{node.where} names {node.shown}, which is not in the bundle.", self._hint(path))
+        self.note(
+            "path-missing", node, f"{node.where} names {node.shown}, which is not in the bundle.", self._hint(path)
+        )
         return None
 
     def _hint(self, path: str) -> str:
@@ -166,7 +168,9 @@ class Fields:
             return f"There is a folder '{folder}': name that, or zip its contents as '{path}'."
         if f"{path}.zip" in self.tree.files:
             return f"Did you mean '{path}.zip'?"
-        if backslashed := next((name for name in self._shallow if name.replace("\\", "/").startswith(path) and "\\" in name), None):
+        if backslashed := next(
+            (name for name in self._shallow if name.replace("\\", "/").startswith(path) and "\\" in name), None
+        ):
             return f"The zip spells its paths with backslashes ('{backslashed}'). Zip it with another tool."
         same_name = [name for name in self._shallow if posixpath.basename(name) == posixpath.basename(path)]
         match = nearest(path, self._shallow) or next(iter(same_name), None) if len(self.findings) < 200 else None

@@ -33,7 +33,9 @@ def read_leaderboards(fields: Fields, node: Node, competition: Competition) -> N
             fields.note("primary-index", board["primary_index"], message, fix)
         if not rule.startswith("Force"):
             message = "A score appears on the leaderboard only when its participant adds it."
-            fields.note("submission-rule", board["submission_rule"], message, "Force_Last or Force_Best adds it for them.")
+            fields.note(
+                "submission-rule", board["submission_rule"], message, "Force_Last or Force_Best adds it for them."
+            )
 
 
 def note_unused(fields: Fields, board: Node) -> None:
@@ -60,7 +62,9 @@ def _read_columns(fields: Fields, node: Node) -> list[Column]:
         seen = set()
         for entry, column in read:
             if (value := getattr(column, name)) in seen:
-                fields.note("duplicate", entry[name], f"Two columns have the {name} {value!r}.", f"Give each its own {name}.")
+                fields.note(
+                    "duplicate", entry[name], f"Two columns have the {name} {value!r}.", f"Give each its own {name}."
+                )
             seen.add(value)
     for entry, column in read:
         _read_computation(fields, entry, column, set(indexes))
@@ -79,7 +83,9 @@ def _read_computation(fields: Fields, entry: Node, column: Column, indexes: set[
         if column.computation:
             fields.note("computation-empty", over, f"{over.where} is empty, so the column never gets a value.", write)
     elif not how.present:
-        fields.note("computation", over, f"{over.where} is set without a computation.", "Add computation: avg, sum, min or max.")
+        fields.note(
+            "computation", over, f"{over.where} is set without a computation.", "Add computation: avg, sum, min or max."
+        )
     elif not isinstance(over.value, list | str):
         fields.note("computation", over, f"{over.where} is {over.shown}, not a list.", write)
     else:
@@ -89,5 +95,9 @@ def _read_computation(fields: Fields, entry: Node, column: Column, indexes: set[
         if all(item in others for item in items):
             column.computation_indexes = [others[item] for item in items]
         else:
-            fault = "not a list" if isinstance(over.value, str) else "which names this column itself or one that does not exist"
+            fault = (
+                "not a list"
+                if isinstance(over.value, str)
+                else "which names this column itself or one that does not exist"
+            )
             fields.note("computation", over, f"{over.where} is {over.shown}, {fault}.", write)

@@ -55,7 +55,7 @@ def check_leaks(tree: Tree, competition: Competition) -> Iterator[Finding]:
 
 def _received(competition: Competition) -> dict[str, str]:
     download, read = "participants can download it", "submitted code can read it"
-    received = {}
+    received: dict[str, str] = {}
     for task in competition.tasks:
         routes = {
             "input_data": download if competition.shares_input_data else read,
@@ -63,8 +63,12 @@ def _received(competition: Competition) -> dict[str, str]:
             "scoring_program": download if competition.shares_programs else None,
         }
         received |= {path: how for part, path in task.parts.items() if (how := routes.get(part))}
-    public = [path for phase in competition.phases for path in (phase.public_data, phase.starting_kit) if path is not None]
-    return received | dict.fromkeys([*public, *competition.pages, *(each.path for each in competition.solutions)], download)
+    public = [
+        path for phase in competition.phases for path in (phase.public_data, phase.starting_kit) if path is not None
+    ]
+    return received | dict.fromkeys(
+        [*public, *competition.pages, *(each.path for each in competition.solutions)], download
+    )
 
 
 def _files(tree: Tree, path: str, shown: str, depth: int = 0) -> Iterator[File]:
@@ -102,7 +106,11 @@ class _Labels:
                 secret = self.by_size[size].pop()
                 self.by_hash[secret.tree.hash_of(secret.name)] = secret
             if copied := self.by_hash.get(file.tree.hash_of(file.name)):
-                return "This file is also reference data" if copied.shown == file.shown else f"This is a copy of {copied.shown}"
+                return (
+                    "This file is also reference data"
+                    if copied.shown == file.shown
+                    else f"This is a copy of {copied.shown}"
+                )
         for column, values in _columns(file, _head(file) if self.by_head else []):
             for labels in self.by_head.get(hash(values), [])[:5]:
                 if _same_values(column, labels):
@@ -158,7 +166,10 @@ def _head(file: File) -> list[list[str]]:
 def _rows(file: File) -> Iterator[list[str]]:
     """The rows of a file, if it is any kind of table."""
     name = file.name.lower()
-    with suppress(csv.Error, OSError, EOFError, zlib.error, ValueError, RecursionError, InputError), file.tree.open(file.name) as raw:
+    with (
+        suppress(csv.Error, OSError, EOFError, zlib.error, ValueError, RecursionError, InputError),
+        file.tree.open(file.name) as raw,
+    ):
         if name.endswith(SPREADSHEETS):
             yield from (row for row in spreadsheet_rows(raw, file.name) if any(row))
             return
@@ -170,7 +181,10 @@ def _rows(file: File) -> Iterator[list[str]]:
         text = io.TextIOWrapper(stream, encoding, errors="replace")
         if name.endswith(".json"):
             listed = json.loads(text.read(MAX_LINE))
-            yield from ([*map(str, row.values() if isinstance(row, dict) else row if isinstance(row, list) else [row])] for row in (listed if isinstance(listed, list) else []))
+            yield from (
+                [*map(str, row.values() if isinstance(row, dict) else row if isinstance(row, list) else [row])]
+                for row in (listed if isinstance(listed, list) else [])
+            )
             return
         lines = (line for line in iter(lambda: text.readline(MAX_LINE), "") if line.strip())
         first = list(itertools.islice(lines, 3))
@@ -179,4 +193,7 @@ def _rows(file: File) -> Iterator[list[str]]:
         if delimiter:
             yield from csv.reader(lines, delimiter=delimiter)
         else:  # numbers may be parted by spaces; words that are may be one label
-            yield from (line.split() if re.match(r"\s*[-+.\d]+(e[-+]\d+)?\s", line) else [line.strip().strip('"')] for line in lines)
+            yield from (
+                line.split() if re.match(r"\s*[-+.\d]+(e[-+]\d+)?\s", line) else [line.strip().strip('"')]
+                for line in lines
+            )

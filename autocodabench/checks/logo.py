@@ -30,6 +30,8 @@ def logo_fault(content: bytes) -> str | None:
                 return "is over 100 times wider than tall"
             logo.load()
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
-        kind = "a BMP image" if content[:2] == b"BM" else "an SVG drawing" if b"<svg" in content[:2000] else "unreadable"
+        kind = (
+            "a BMP image" if content[:2] == b"BM" else "an SVG drawing" if b"<svg" in content[:2000] else "unreadable"
+        )
         return f"is {kind}; the site takes PNG, JPEG, GIF and WebP, whatever the file's name"
     return None

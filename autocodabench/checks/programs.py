@@ -1,6 +1,7 @@
 """Programs and data, which the site stores unchecked and the worker then trips over."""
 
 import ast
+import itertools
 import posixpath
 import re
 import shlex
@@ -32,7 +33,9 @@ def check_programs(tree: Tree, competition: Competition) -> Iterator[Finding]:
             # Participants download these as they are, so they need not be zips to be of use.
             public = not any(path in task.parts.values() for task in competition.tasks)
             fix = "Name a folder, or a zip of its contents."
-            yield finding("part-not-zip", f"The platform treats this file as a zip, and {error}", fix, path, soften=public)
+            yield finding(
+                "part-not-zip", f"The platform treats this file as a zip, and {error}", fix, path, soften=public
+            )
     distinct = {(*task.parts.items(), task.ingestion_during_scoring): task for task in competition.tasks}
     for task in distinct.values():
         if not unreadable & set(task.parts.values()):
@@ -60,15 +63,23 @@ def _check_task(tree: Tree, task: Task) -> Iterator[Finding]:
             yield from program.check()
     for role in ("input_data", "reference_data"):
         path = task.parts.get(role, "")
-        if path in tree.files and (wrapper := tree.part(path).wrapper()) and not re.search(rf"[\"'/]{re.escape(wrapper)}[\"'/]", code):
-            message = f"Everything in this zip is inside '{wrapper}/'. The worker keeps that folder, and no program names it."
+        if (
+            path in tree.files
+            and (wrapper := tree.part(path).wrapper())
+            and not re.search(rf"[\"'/]{re.escape(wrapper)}[\"'/]", code)
+        ):
+            message = (
+                f"Everything in this zip is inside '{wrapper}/'. The worker keeps that folder, and no program names it."
+            )
             yield finding("data-wrapped", message, "Zip the folder's contents, not the folder.", path)
     if task.ingestion_during_scoring:
         message = (
             f"Task '{task.name}' runs ingestion during scoring. The platform has been seen to run the two programs one "
             "after the other, so a handshake may never complete. Submitted code can also read the labels."
         )
-        yield finding("ingestion-during-scoring", message, "Run ingestion in the prediction step if you can.", line=task.line)
+        yield finding(
+            "ingestion-during-scoring", message, "Run ingestion in the prediction step if you can.", line=task.line
+        )
 
 
 class _Program:
@@ -83,7 +94,11 @@ class _Program:
         if self.metadata.command is None:
             yield self._why_no_command()
             return
-        words = expand(self.metadata.command, ingestion=self.ingestion, scoring_step=self.task.ingestion_during_scoring or not self.ingestion)
+        words = expand(
+            self.metadata.command,
+            ingestion=self.ingestion,
+            scoring_step=self.task.ingestion_during_scoring or not self.ingestion,
+        )
         yield from self._check_shell(shlex.split(self.metadata.command))
         yield from self._check_placeholders(self.metadata.command, words)
         yield from self._check_files(words)
@@ -126,22 +141,41 @@ class _Program:
             effect = "stays as it is" if becomes == token else f"becomes {becomes}, which does not exist"
             fix = did_you_mean(_MEANT.get(token, token), known, f"Use one of {', '.join(known)}.")
             names_script = any(token in word and word.endswith(SCRIPTS) for word in command.split())
-            harmless = (unread and not names_script) or (token == "$input_data" and not self.ingestion and self.task.ingestion_during_scoring)
-            yield self._at_command("command-placeholder", f"{token} is no placeholder of the worker: it {effect}.", fix, harmless)
+            harmless = (unread and not names_script) or (
+                token == "$input_data" and not self.ingestion and self.task.ingestion_during_scoring
+            )
+            yield self._at_command(
+                "command-placeholder", f"{token} is no placeholder of the worker: it {effect}.", fix, harmless
+            )
         if absent := _NEVER_MOUNTED.search(command):
             message = f"{absent[0]} never exists on the worker."
-            yield self._at_command("command-placeholder", message, "The program is in /app/program, the submission in /app/ingested_program.")
-        if self.ingestion and not self.task.ingestion_during_scoring and "$input" in command and "input_data" not in self.task.parts and not self.task.on_platform:
+            yield self._at_command(
+                "command-placeholder",
+                message,
+                "The program is in /app/program, the submission in /app/ingested_program.",
+            )
+        if (
+            self.ingestion
+            and not self.task.ingestion_during_scoring
+            and "$input" in command
+            and "input_data" not in self.task.parts
+            and not self.task.on_platform
+        ):
             message = f"$input becomes /app/input_data, but task '{self.task.name}' has no input_data."
             yield self._at_command("command-placeholder", message, "Add input_data to the task.", soften=True)
         if self.task.ingestion_during_scoring and "$program" in command:
-            message = "With ingestion during scoring, the platform turns $program into /app/ingestion_program, which does not exist."
+            message = (
+                "With ingestion during scoring, the platform turns $program into /app/ingestion_program, which does not"
+                " exist."
+            )
             yield self._at_command("command-placeholder", message, "Write /app/program instead.", soften=True)
 
     def _check_files(self, words: list[str]) -> Iterator[Finding]:
         first = _in_program(words[0])
         if first in self.tree.files or (first and "/" in words[0]):
-            message = f"The command runs {words[0]} directly, but the worker unpacks files without their execute permission."
+            message = (
+                f"The command runs {words[0]} directly, but the worker unpacks files without their execute permission."
+            )
             yield self._at_command("command-file", message, "Start it with its interpreter, such as bash or python3.")
             return
         script = next((_in_program(word) for word in words[1:] if not word.startswith("-")), None)
@@ -161,29 +195,60 @@ class _Program:
                 ast.parse(self.tree.read(script, MAX_TEXT_BYTES))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             old = "Missing parentheses" in str(error) or "multiple exception types" in str(error)
-            message = f"The program is not valid Python 3{' (it looks like Python 2)' if old else ''}: {getattr(error, 'msg', error)}"
+            message = (
+                f"The program is not valid Python 3{' (it looks like Python 2)' if old else ''}:"
+                f" {getattr(error, 'msg', error)}"
+            )
             certain = "python3" in interpreter and (old or isinstance(error, IndentationError))
             fix = "Correct it; `autocodabench check` tries it with the image's own Python."
-            yield finding("program-syntax", message, fix, f"{self.path}/{script}", getattr(error, "lineno", None), soften=not certain)
+            yield finding(
+                "program-syntax",
+                message,
+                fix,
+                f"{self.path}/{script}",
+                getattr(error, "lineno", None),
+                soften=not certain,
+            )
 
     def _check_sources(self) -> Iterator[Finding]:
         for name, code in self.sources.items():
             file = f"{self.path}/{name}"
             if found := _INSTALLS.search(code):
                 message = "The program installs packages as it runs. That needs the network, which a worker may lack."
-                yield finding("program-installs", message, "Use an image that has them; to try it as it is, pass --network.", file, _line(code, found))
+                yield finding(
+                    "program-installs",
+                    message,
+                    "Use an image that has them; to try it as it is, pass --network.",
+                    file,
+                    _line(code, found),
+                )
             if found := _NEVER_MOUNTED.search(code):
                 fix = "The program is in /app/program, the submission in /app/ingested_program."
-                yield finding("command-placeholder", f"{found[0]} never exists on the worker.", fix, file, _line(code, found), soften=True)
+                yield finding(
+                    "command-placeholder",
+                    f"{found[0]} never exists on the worker.",
+                    fix,
+                    file,
+                    _line(code, found),
+                    soften=True,
+                )
             if name.endswith(".sh") and "\r\n" in code:
-                yield finding("program-line-ends", "The script has Windows line ends, which a shell misreads.", "Save it with LF line ends.", file)
+                yield finding(
+                    "program-line-ends",
+                    "The script has Windows line ends, which a shell misreads.",
+                    "Save it with LF line ends.",
+                    file,
+                )
         if not self.ingestion and self.sources and "scores." not in self.code + str(self.metadata.command):
             message = "The scorer never names scores.json or scores.txt, the only files that the worker reads."
             yield finding("scorer-output", message, "Write the scores to /app/output/scores.json.", self.path)
 
 
 def _runs_shell(words: list[str]) -> bool:
-    return any(posixpath.basename(word) in ("sh", "bash") and re.fullmatch(r"-\w*c", flag) for word, flag in zip(words, words[1:], strict=False))
+    return any(
+        posixpath.basename(word) in ("sh", "bash") and re.fullmatch(r"-\w*c", flag)
+        for word, flag in itertools.pairwise(words)
+    )
 
 
 def _in_program(word: str) -> str | None:

@@ -35,7 +35,7 @@ def read_date(fields: Fields, node: Node, *, required: bool = False) -> datetime
         return None
     parsed, day_first, complete = readings
     stored = parsed.replace(tzinfo=None)
-    if parsed.tzname() not in (None, "UTC") or re.search(r"\d *(?!UTC|GMT)[A-Z]{3,4}$", value):
+    if parsed.utcoffset() or re.search(r"\d *(?!UTC|GMT)[A-Z]{3,4}$", value):
         message = f"The time zone of {node.where} is discarded, not converted: the site stores {stored} UTC."
         fields.note("date-offset-dropped", node, message, _WRITE)
     if not complete:
@@ -53,13 +53,17 @@ def _readings(value: object) -> tuple[datetime, datetime, bool] | None:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            one, other = (parser.parse(value, default=datetime(year, month, month)) for year, month in ((2000, 1), (2004, 3)))
+            one, other = (
+                parser.parse(value, default=datetime(year, month, month)) for year, month in ((2000, 1), (2004, 3))
+            )
             return parser.parse(value), parser.parse(value, dayfirst=True), one == other
     except (ValueError, ArithmeticError):
         return None
 
 
-def read_phase(fields: Fields, node: Node, name: str, start: datetime | None, end: datetime | None, tasks: list[TaskIndex]) -> Phase:
+def read_phase(
+    fields: Fields, node: Node, name: str, start: datetime | None, end: datetime | None, tasks: list[TaskIndex]
+) -> Phase:
     """The settings that both formats spell alike."""
     fields.text(node["description"])
     hides = {key: fields.flag(node[key]) for key in HIDING}
@@ -93,7 +97,10 @@ def check_migration(fields: Fields, flags: list[Node]) -> None:
 def check_order(fields: Fields, phases: list[Phase], ends: list[Node], starts: list[Node]) -> None:
     for phase, end in zip(phases, ends, strict=True):
         if phase.start and phase.end and phase.end <= phase.start:
-            message = f"Phase '{phase.name}' is stored as ending ({phase.end}) no later than it starts ({phase.start}), so it never opens."
+            message = (
+                f"Phase '{phase.name}' is stored as ending ({phase.end}) no later than it starts ({phase.start}), so it"
+                " never opens."
+            )
             fields.note("phase-inverted", end, message, "Correct its start or its end.")
     for position, (earlier, later) in enumerate(itertools.pairwise(phases)):
         if not ends[position].value:

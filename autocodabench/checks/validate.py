@@ -37,7 +37,9 @@ def validate(path: Path) -> ValidateResult:
             _ = tree.hashes
         checked = lint(tree)
     except BadArchive as error:
-        checked = Lint(findings=[finding("not-a-zip", str(error), "Give a bundle's folder or a zip of its contents.", path.name)])
+        checked = Lint(
+            findings=[finding("not-a-zip", str(error), "Give a bundle's folder or a zip of its contents.", path.name)]
+        )
     except LimitExceeded as error:
         result.findings, result.status, result.error = [limit_finding(error)], "error", str(error)
         return result
@@ -80,9 +82,13 @@ def _load(fields: Fields) -> Node | None:
         fields.findings.append(finding("yaml-invalid", f"The file is not valid YAML: {error}.", fix, line=error.line))
         return None
     for key, line in repeated:
-        fields.findings.append(finding("key-repeated", f"'{key}' appears twice; this one wins.", "Remove one.", line=line))
+        fields.findings.append(
+            finding("key-repeated", f"'{key}' appears twice; this one wins.", "Remove one.", line=line)
+        )
     if not isinstance(root.value, dict):
-        fields.note("yaml-invalid", root, "The file holds no 'key: value' lines.", "Start with 'version: 2' and 'title: …'.")
+        fields.note(
+            "yaml-invalid", root, "The file holds no 'key: value' lines.", "Start with 'version: 2' and 'title: …'."
+        )
         return None
     return root
 
@@ -94,7 +100,9 @@ def _look_deeper(fields: Fields) -> bool:
     if deeper and "\\" not in deeper[0]:
         folder = posixpath.dirname(deeper[0])
         message = f"competition.yaml is inside the folder '{folder}/'; the site looks only at the top of the zip."
-        fields.findings.append(finding("yaml-missing", message, "Zip the folder's contents, not the wrapping folder.", deeper[0]))
+        fields.findings.append(
+            finding("yaml-missing", message, "Zip the folder's contents, not the wrapping folder.", deeper[0])
+        )
         fields.tree = tree.part(folder)
         return True
     close = next(iter(deeper), None) or nearest(YAML_FILE, [name for name in tree.files if "/" not in name][:2000])

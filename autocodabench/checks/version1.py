@@ -18,7 +18,12 @@ PHASE_KEYS = {
 
 
 def read_version1(fields: Fields, root: Node) -> Competition:
-    fields.note("old-format", root["version"], "The bundle is in the old format.", "Version 2 adds solutions and computed columns.")
+    fields.note(
+        "old-format",
+        root["version"],
+        "The bundle is in the old format.",
+        "Version 2 adds solutions and computed columns.",
+    )
     fields.mapping(root, TOP_KEYS)
     image = root["competition_docker_image"]
     competition = read_shared(fields, root, image if image.value else None)
@@ -50,7 +55,9 @@ def _read_phases(fields: Fields, root: Node, competition: Competition) -> None:
     entries = in_order(fields, entries, "phasenumber", 0)
     if any(entry["is_parallel_parent"].value or entry["parent_phasenumber"].value for entry in entries):
         message = f"The site drops {entries[0].where}, taking it for the parent of parallel phases."
-        fields.note("key-ignored" if entries[1:] else "field-missing", entries[0], message, "Put the real phases after it.")
+        fields.note(
+            "key-ignored" if entries[1:] else "field-missing", entries[0], message, "Put the real phases after it."
+        )
         entries = entries[1:]
     if not entries:
         return
@@ -83,9 +90,17 @@ def _read_leaderboards(fields: Fields, node: Node, competition: Competition) -> 
     indexes = {where: index for index, where in enumerate(ranked)}
     for position, (name, board) in enumerate(_values(fields, node["leaderboards"]).items()):
         fields.text(Node(name, f"The name of {board.where}", board.line), 36, required=True)
-        columns = [_column(fields, each, keys[each.where], indexes[each.where]) for each in by_label.get(_label(fields, board), [])]
+        columns = [
+            _column(fields, each, keys[each.where], indexes[each.where])
+            for each in by_label.get(_label(fields, board), [])
+        ]
         if not columns:
-            fields.note("field-missing", board, f"No column belongs to {board.where}.", "Give a column's leaderboard this label.")
+            fields.note(
+                "field-missing",
+                board,
+                f"No column belongs to {board.where}.",
+                "Give a column's leaderboard this label.",
+            )
         elif position:
             note_unused(fields, board)
         else:

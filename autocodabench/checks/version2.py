@@ -129,19 +129,25 @@ def _read_phases(fields: Fields, node: Node, tasks: dict[Hashable, Task], compet
     for entry in entries:
         name = fields.text(entry["name"], 256, required=True)
         start, end = schedule.read_date(fields, entry["start"], required=True), schedule.read_date(fields, entry["end"])
-        competition.phases.append(schedule.read_phase(fields, entry, name, start, end, _named_tasks(fields, entry["tasks"], tasks)))
+        competition.phases.append(
+            schedule.read_phase(fields, entry, name, start, end, _named_tasks(fields, entry["tasks"], tasks))
+        )
         if entry["tasks"].value in ([], "", {}):
             message = f"Phase '{name}' has no task, so no submission to it can run."
             fields.note("phase-no-task", entry["tasks"], message, "List a task's index.")
     schedule.check_migration(fields, [entry["auto_migrate_to_this_phase"] for entry in entries])
-    schedule.check_order(fields, competition.phases, [each["end"] for each in entries], [each["start"] for each in entries])
+    schedule.check_order(
+        fields, competition.phases, [each["end"] for each in entries], [each["start"] for each in entries]
+    )
 
 
 def in_order(fields: Fields, entries: list[Node], key: str, default: int) -> list[Node]:
     try:
         return sorted(entries, key=lambda entry: entry[key].value if entry[key].present else default)
     except TypeError:
-        odd = next(entry[key] for entry in entries if entry[key].present and not isinstance(entry[key].value, int | float))
+        odd = next(
+            entry[key] for entry in entries if entry[key].present and not isinstance(entry[key].value, int | float)
+        )
         fields.wrong(odd, "a number that the site can sort by")
         return entries
 
@@ -165,18 +171,36 @@ def _check_fact_sheet(fields: Fields, node: Node) -> None:
         return
     keys = f"Give each question exactly these keys: {', '.join(sorted(QUESTION_KEYS))}."
     if not isinstance(node.value, dict):
-        fields.note("fact-sheet", node, f"fact_sheet is {node.shown}, not a mapping of questions.", f"Remove any quotes around it. {keys}")
+        fields.note(
+            "fact-sheet",
+            node,
+            f"fact_sheet is {node.shown}, not a mapping of questions.",
+            f"Remove any quotes around it. {keys}",
+        )
         return
     for name in node.value:
         question = node[name]
         given = set(question.value) if isinstance(question.value, dict) else set()
         if given != QUESTION_KEYS:
-            faults = [f"{verb} {listing(sorted(map(str, names)))}" for verb, names in (("lacks", QUESTION_KEYS - given), ("has the surplus", given - QUESTION_KEYS)) if names]
+            faults = [
+                f"{verb} {listing(sorted(map(str, names)))}"
+                for verb, names in (("lacks", QUESTION_KEYS - given), ("has the surplus", given - QUESTION_KEYS))
+                if names
+            ]
             fields.note("fact-sheet", question, f"{question.where} {' and '.join(faults)}.", keys)
             continue
         if question["key"].value != str(name):
-            fields.note("fact-sheet", question["key"], f"{question.where} has the key {question['key'].shown}.", f"Set it to '{name}'.")
+            fields.note(
+                "fact-sheet",
+                question["key"],
+                f"{question.where} has the key {question['key'].shown}.",
+                f"Set it to '{name}'.",
+            )
         fields.choice(question["type"], ("checkbox", "text", "select"), "text")
-        if question["is_required"].value != "true" and str(question["is_required"].value).lower() in ("true", "yes", "1"):
-            message = f"{question.where} stays optional: only the string \"true\" makes an answer required."
+        if question["is_required"].value != "true" and str(question["is_required"].value).lower() in (
+            "true",
+            "yes",
+            "1",
+        ):
+            message = f'{question.where} stays optional: only the string "true" makes an answer required.'
             fields.note("fact-sheet-required", question["is_required"], message, 'Write is_required: "true".')

@@ -49,7 +49,9 @@ def read_assets(folder: Path | None) -> Assets:
 def draw_logo(title: str) -> bytes:
     """A mirrored pattern of tiles, which is the same for the same title."""
     seed = hashlib.sha256(title.encode()).digest()
-    dark, light = (tuple(round(255 * part) for part in colorsys.hls_to_rgb(seed[0] / 255, shade, 0.55)) for shade in (0.28, 0.85))
+    dark, light = (
+        tuple(round(255 * part) for part in colorsys.hls_to_rgb(seed[0] / 255, shade, 0.55)) for shade in (0.28, 0.85)
+    )
     logo = Image.new("RGB", (448, 448), dark)
     draw = ImageDraw.Draw(logo)
     for row in range(5):

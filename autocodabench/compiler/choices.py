@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from autocodabench.compiler.columns import MAX_CATEGORIES
 from autocodabench.compiler.data import Facts, stop
@@ -13,9 +14,20 @@ from autocodabench.plan.model import Metric, Plan
 from autocodabench.text import listing
 
 _CORRELATIONS = ("pearsonr", "spearmanr", "kendalltau")
-_KEYS = {"root_mean_squared_error": "rmse", "mean_squared_error": "mse", "mean_absolute_error": "mae", "mean_absolute_percentage_error": "mape", "root_mean_squared_log_error": "rmsle", "mean_squared_log_error": "msle", "matthews_corrcoef": "mcc"}
+_KEYS = {
+    "root_mean_squared_error": "rmse",
+    "mean_squared_error": "mse",
+    "mean_absolute_error": "mae",
+    "mean_absolute_percentage_error": "mape",
+    "root_mean_squared_log_error": "rmsle",
+    "mean_squared_log_error": "msle",
+    "matthews_corrcoef": "mcc",
+}
 _TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "pearsonr": "Pearson correlation", "spearmanr": "Spearman correlation"}
-_STOCHASTIC = r"Forest|Tree|Boost|MLP|SGD|Bagging|KMeans|Perceptron|LinearSV|Nystroem|RBFSampler|probability=True|saga?'|'stratified'|'uniform'"
+_STOCHASTIC = (
+    r"Forest|Tree|Boost|MLP|SGD|Bagging|KMeans|Perceptron|LinearSV|Nystroem|RBFSampler|probability=True"
+    r"|saga?'|'stratified'|'uniform'"
+)
 _FILLERS = {"zero": "strategy='constant', fill_value=0"}
 
 
@@ -41,10 +53,20 @@ def choose(plan: Plan, facts: Facts) -> Choices:
         plan.defaults.append(f"Task kind: {facts.kind}.")
     scored = next((metric for metric in plan.metrics if re.search(r"\by_score\b", metric.code)), None)
     if scored and (plan.probabilities is False or facts.kind == "regression"):
-        stop(plan, f"Line {scored.line} names a metric that needs probabilities, but the plan's output is not one. Make the two agree.", scored.line, "plan")
+        stop(
+            plan,
+            f"Line {scored.line} names a metric that needs probabilities, but the plan's output is not one. Make the"
+            " two agree.",
+            scored.line,
+            "plan",
+        )
     probabilities = facts.kind == "classification" and bool(scored or plan.probabilities)
     if probabilities and 0 in facts.counts[0]:
-        stop(plan, f"The class '{facts.classes[facts.counts[0].index(0)]}' is not in the training set, so it can get no probability. Change the split.")
+        stop(
+            plan,
+            f"The class '{facts.classes[facts.counts[0].index(0)]}' is not in the training set, so it can get no"
+            " probability. Change the split.",
+        )
     if probabilities and not plan.probabilities:
         plan.defaults.append("Output: one probability for each class, as the metric needs them.")
     positive = _positive(plan, facts, probabilities)
@@ -60,15 +82,27 @@ def choose(plan: Plan, facts: Facts) -> Choices:
 def _positive(plan: Plan, facts: Facts, probabilities: bool) -> int | str | None:
     if len(facts.classes) != 2:
         return None
-    by_name = {str(name).casefold(): label for names in (facts.meanings, facts.classes) for name, label in zip(names, facts.classes, strict=False)}
+    by_name: dict[str, Any] = {
+        str(name).casefold(): label
+        for names in (facts.meanings, facts.classes)
+        for name, label in zip(names, facts.classes, strict=False)
+    }
     code = " ".join(metric.code for metric in plan.metrics)
     stated = plan.source.positive or next(iter(re.findall(r"pos_label='?([^',)]+)", code)), None)
     if stated and stated.casefold() not in by_name:
         stop(plan, f"The positive class '{stated}' is not in the data. Its classes are: {listing(facts.classes)}.")
-    positive = by_name[stated.casefold()] if stated else next((by_name[word] for word in ("1", "yes", "true", "positive") if word in by_name), facts.classes[1])
-    if not stated and positive != 1 and (probabilities or (any(name in code for name in AVERAGED) and "average=" not in code)):
+    positive: int | str = (
+        by_name[stated.casefold()]
+        if stated
+        else next((by_name[word] for word in ("1", "yes", "true", "positive") if word in by_name), facts.classes[1])
+    )
+    if (
+        not stated
+        and positive != 1
+        and (probabilities or (any(name in code for name in AVERAGED) and "average=" not in code))
+    ):
         plan.defaults.append(f"Positive class: {positive}.")
-    return positive  # type: ignore[return-value]
+    return positive
 
 
 def _completed(plan: Plan, facts: Facts, metric: Metric, positive: int | str | None) -> str:
@@ -78,16 +112,33 @@ def _completed(plan: Plan, facts: Facts, metric: Metric, positive: int | str | N
     many = len(facts.classes) > 2
     for name, call in calls_in(node):
         stated = {keyword.arg for keyword in call.keywords}
-        wanted = {"average": "macro"} if name in AVERAGED and many else {"multi_class": "ovr"} if name == "roc_auc_score" and many else {}
+        wanted = (
+            {"average": "macro"}
+            if name in AVERAGED and many
+            else {"multi_class": "ovr"}
+            if name == "roc_auc_score" and many
+            else {}
+        )
         for argument in wanted.keys() - stated:
             set_keyword(call, argument, wanted[argument])
             plan.defaults.append(f"{name} over {len(facts.classes)} classes: {argument}='{wanted[argument]}'.")
         binary = name in AVERAGED and ast.unparse(keyword_of(call, "average") or ast.Constant("binary")) == "'binary'"
-        if positive not in (None, 1) and "pos_label" not in stated and (binary or name in ("average_precision_score", "brier_score_loss")):
-            set_keyword(call, "pos_label", positive)  # type: ignore[arg-type]
-        elif positive is not None and positive != facts.classes[1] and name in ("roc_auc_score", "log_loss") and call.args:
+        if (
+            positive not in (None, 1)
+            and "pos_label" not in stated
+            and (binary or name in ("average_precision_score", "brier_score_loss"))
+        ):
+            set_keyword(call, "pos_label", positive)
+        elif (
+            positive is not None
+            and positive != facts.classes[1]
+            and name in ("roc_auc_score", "log_loss")
+            and call.args
+        ):
             call.args[0] = ast.Compare(call.args[0], [ast.Eq()], [ast.Constant(positive)])
-        elif name in ("log_loss", "top_k_accuracy_score") and "labels" not in stated and (many or 0 in facts.counts[-1]):
+        elif (
+            name in ("log_loss", "top_k_accuracy_score") and "labels" not in stated and (many or 0 in facts.counts[-1])
+        ):
             call.keywords.append(ast.keyword("labels", ast.Name("CLASSES")))
     code = ast.unparse(node)
     if any(name in code for name in _CORRELATIONS):
@@ -98,31 +149,59 @@ def _completed(plan: Plan, facts: Facts, metric: Metric, positive: int | str | N
 
 def _column(metric: Metric, code: str, taken: set[str]) -> Column:
     calls = list(calls_in(ast.parse(metric.code)))
-    name, call = next((pair for pair in calls if pair[0] not in ("sqrt", "float", "abs", "mean", "round")), calls[0] if calls else ("score", None))
+    name, call = next(
+        (pair for pair in calls if pair[0] not in ("sqrt", "float", "abs", "mean", "round")),
+        calls[0] if calls else ("score", None),
+    )
     if name.startswith("mean_squared") and re.search(r"squared=False|sqrt\(|\*\* 0\.5", metric.code):
         name = f"root_{name}"
     stem = _KEYS.get(name) or re.sub(r"\W", "", name.removesuffix("_score"), flags=re.A) or "score"
-    details = [str(each.value.value) for each in (call.keywords if call else []) if each.arg in ("average", "weights", "k", "beta") and isinstance(each.value, ast.Constant)]
+    details = [
+        str(each.value.value)
+        for each in (call.keywords if call else [])
+        if each.arg in ("average", "weights", "k", "beta") and isinstance(each.value, ast.Constant)
+    ]
     options = [stem[:28], re.sub(r"\W", "_", "_".join([stem, *details]))[:28], f"{stem[:24]}_{len(taken) + 1}"]
     title = _TITLES.get(stem) or (stem.upper() if stem in _KEYS.values() else stem.replace("_", " ").capitalize())
-    return Column(next(key for key in options if key not in taken), f"{title} ({', '.join(details)})"[:36] if details else title[:36], code, metric.higher_is_better)
+    return Column(
+        next(key for key in options if key not in taken),
+        f"{title} ({', '.join(details)})"[:36] if details else title[:36],
+        code,
+        metric.higher_is_better,
+    )
 
 
 def _baselines(plan: Plan, facts: Facts, probabilities: bool) -> dict[str, str]:
     classifies = facts.kind == "classification"
     strategy = "prior" if probabilities else "most_frequent"
-    trivial = plan.trivial or (f"sklearn.dummy.DummyClassifier(strategy='{strategy}')" if classifies else "sklearn.dummy.DummyRegressor(strategy='mean')")
+    trivial = plan.trivial or (
+        f"sklearn.dummy.DummyClassifier(strategy='{strategy}')"
+        if classifies
+        else "sklearn.dummy.DummyRegressor(strategy='mean')"
+    )
     linear = "LogisticRegression(max_iter=1000)" if classifies else "Ridge()"
-    modest = plan.baseline or f"sklearn.pipeline.make_pipeline(sklearn.preprocessing.StandardScaler(), sklearn.linear_model.{linear})"
-    plan.defaults += [f"{name} baseline: {code}." for name, code, stated in (("Trivial", trivial, plan.trivial), ("Modest", modest, plan.baseline)) if not stated]
+    modest = (
+        plan.baseline
+        or f"sklearn.pipeline.make_pipeline(sklearn.preprocessing.StandardScaler(), sklearn.linear_model.{linear})"
+    )
+    plan.defaults += [
+        f"{name} baseline: {code}."
+        for name, code, stated in (("Trivial", trivial, plan.trivial), ("Modest", modest, plan.baseline))
+        if not stated
+    ]
     either = "Classifier" if classifies else "Regressor"
-    return {name: _prepared(plan, facts, code.replace(EITHER, either)) for name, code in (("baseline", modest), ("trivial", trivial))}
+    return {
+        name: _prepared(plan, facts, code.replace(EITHER, either))
+        for name, code in (("baseline", modest), ("trivial", trivial))
+    }
 
 
 def _prepared(plan: Plan, facts: Facts, estimator: str) -> str:
     """The estimator behind whatever it needs to read this table."""
     table, stated = facts.table, plan.preparation
-    if re.match(r"[\w.]*Dummy", estimator) or re.search(r"ColumnTransformer|make_column_transformer|Encoder\(|Vectorizer\(", estimator):
+    if re.match(r"[\w.]*Dummy", estimator) or re.search(
+        r"ColumnTransformer|make_column_transformer|Encoder\(|Vectorizer\(", estimator
+    ):
         return estimator
     numbers, categories, chosen = [], [], []
     copes = re.search(r"Imputer|HistGradientBoosting|XGB|LGBM|CatBoost", estimator)
@@ -146,11 +225,15 @@ def _prepared(plan: Plan, facts: Facts, estimator: str) -> str:
         chosen += [f"keeps the {MAX_CATEGORIES} most frequent values of {listing(table.many_valued)}"] if limit else []
     _report(plan, chosen)
     parts = f"('numbers', {_chain(numbers)}, NUMBERS), ('text', {_chain(categories)}, TEXT)"
-    return f"sklearn.pipeline.make_pipeline(sklearn.compose.ColumnTransformer([{parts}], sparse_threshold=0), {estimator})"
+    return (
+        f"sklearn.pipeline.make_pipeline(sklearn.compose.ColumnTransformer([{parts}], sparse_threshold=0), {estimator})"
+    )
 
 
 def _chain(steps: list[str]) -> str:
-    return f"sklearn.pipeline.make_pipeline({', '.join(steps)})" if len(steps) > 1 else next(iter(steps), "'passthrough'")
+    return (
+        f"sklearn.pipeline.make_pipeline({', '.join(steps)})" if len(steps) > 1 else next(iter(steps), "'passthrough'")
+    )
 
 
 def _report(plan: Plan, chosen: list[str]) -> None:

@@ -7,10 +7,35 @@ from autocodabench.plan.expressions import dotted
 
 WIDTH = 100
 _DEFINED = {"y_true", "y_pred", "y_score", "CLASSES", "NUMBERS", "TEXT"}
-_BUILTINS = {"abs", "bool", "dict", "float", "int", "len", "list", "max", "min", "object", "range", "round", "str", "sum"}
+_BUILTINS = {
+    "abs",
+    "bool",
+    "dict",
+    "float",
+    "int",
+    "len",
+    "list",
+    "max",
+    "min",
+    "object",
+    "range",
+    "round",
+    "str",
+    "sum",
+}
 _ALIASES = {"np": "numpy", "pd": "pandas", "xgb": "xgboost", "lgb": "lightgbm", "stats": "scipy.stats"} | {
     name: f"sklearn.{name}"
-    for name in ("metrics", "linear_model", "ensemble", "svm", "tree", "neighbors", "dummy", "preprocessing", "pipeline")
+    for name in (
+        "metrics",
+        "linear_model",
+        "ensemble",
+        "svm",
+        "tree",
+        "neighbors",
+        "dummy",
+        "preprocessing",
+        "pipeline",
+    )
 }
 _BY_PREFIX = {"XGB": "xgboost", "LGBM": "lightgbm", "CatBoost": "catboost"}
 _SHORT = {"numpy": "np", "pandas": "pd"}
@@ -25,7 +50,11 @@ def bare_names(codes: list[str], imports: dict[str, str]) -> list[str]:
     for tree in (ast.parse(code) for code in codes):
         roots = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
         names |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in roots}
-    names = {variant for name in names for variant in (name.replace("_Either", "Classifier"), name.replace("_Either", "Regressor"))}
+    names = {
+        variant
+        for name in names
+        for variant in (name.replace("_Either", "Classifier"), name.replace("_Either", "Regressor"))
+    }
     return sorted(names - _DEFINED - _BUILTINS - imports.keys())
 
 
@@ -43,13 +72,17 @@ class Code(ast.NodeTransformer):
     def imports(self) -> str:
         lines = sorted(self._plain)
         for module in sorted(set(self._from.values())):
-            lines.append(f"from {module} import {', '.join(sorted(name for name in self._from if self._from[name] == module))}")
+            lines.append(
+                f"from {module} import {', '.join(sorted(name for name in self._from if self._from[name] == module))}"
+            )
         return "\n".join(lines)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in _DEFINED | _BUILTINS:
             return node
-        module = self._modules.get(node.id) or next((each for prefix, each in _BY_PREFIX.items() if node.id.startswith(prefix)), None)
+        module = self._modules.get(node.id) or next(
+            (each for prefix, each in _BY_PREFIX.items() if node.id.startswith(prefix)), None
+        )
         if not module and "." not in self._aliases.get(node.id, ""):
             raise UnknownName(node.id)
         return self._imported(f"{module}.{node.id}" if module else self._aliases[node.id])
@@ -85,4 +118,8 @@ def _wrap(node: ast.AST, indent: int) -> str:
         opening, items, closing = line[0], [*node.elts], line[-1]
     else:
         return line
-    return opening + "".join(f"\n{' ' * (indent + 4)}{_wrap(item, indent + 4)}," for item in items) + f"\n{' ' * indent}{closing}"
+    return (
+        opening
+        + "".join(f"\n{' ' * (indent + 4)}{_wrap(item, indent + 4)}," for item in items)
+        + f"\n{' ' * indent}{closing}"
+    )

@@ -33,30 +33,52 @@ class TableColumn:
         if cell in self._missing:
             self.gaps += 1
             return
-        form = "no-number" if cell in _NO_NUMBER else found.lastgroup or "" if (found := _FORM.fullmatch(cell)) else "text"
+        form = (
+            "no-number" if cell in _NO_NUMBER else found.lastgroup or "" if (found := _FORM.fullmatch(cell)) else "text"
+        )
         self.first.setdefault(form, (line, cell))
         self.filled += 1
         self.texts += form == "text"
         if len(self.values) <= MAX_CATEGORIES:
             self.values.add(cell)
-        if form == "text" and (date := re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}", cell)) and max(int(date[1]), int(date[2])) > 12:
+        if (
+            form == "text"
+            and (date := re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}", cell))
+            and max(int(date[1]), int(date[2])) > 12
+        ):
             self._day_first = int(date[1]) > 12
 
     def decide(self, forms_in_table: set[str], delimiter: str, *, categorical: bool) -> None:
         self.numeric = not categorical and not self.texts and self.first.keys() != {"no-number"}
         if not categorical and self.texts and self.texts * 10 <= self.filled and len(self.values) > 20:
-            raise self._error("text", "is not a number, unlike most of its column", "Correct it, or list the column under **Categorical** in the plan.")
+            raise self._error(
+                "text",
+                "is not a number, unlike most of its column",
+                "Correct it, or list the column under **Categorical** in the plan.",
+            )
         if not self.numeric:
             return
         self.gaps += "no-number" in self.first
         if {"point", "comma"} <= self.first.keys():
-            raise self._error("comma", f"has a decimal comma, but '{self.first['point'][1]}' has a point", "Use one of the two.")
+            raise self._error(
+                "comma", f"has a decimal comma, but '{self.first['point'][1]}' has a point", "Use one of the two."
+            )
         evidence = ({"point", "comma"} & self.first.keys()) or ({"point", "comma"} & forms_in_table)
-        self.decimal_comma = evidence == {"comma"} or (not evidence and delimiter == ";" and "either_comma" in self.first)
+        self.decimal_comma = evidence == {"comma"} or (
+            not evidence and delimiter == ";" and "either_comma" in self.first
+        )
         if "either_comma" in self.first and len(evidence) != 1 and not self.decimal_comma:
-            raise self._error("either_comma", "may have a decimal comma or a thousands separator", "Save the numbers without thousands separators, with decimal points.")
+            raise self._error(
+                "either_comma",
+                "may have a decimal comma or a thousands separator",
+                "Save the numbers without thousands separators, with decimal points.",
+            )
         if "either_point" in self.first and self.decimal_comma and "comma" not in self.first:
-            raise self._error("either_point", "may have a decimal point or, as other columns have decimal commas, a thousands separator", "Save the numbers without thousands separators.")
+            raise self._error(
+                "either_point",
+                "may have a decimal point or, as other columns have decimal commas, a thousands separator",
+                "Save the numbers without thousands separators.",
+            )
 
     def plain(self, cell: str) -> str:
         """The cell as we ship it: empty if missing, and numbers with a point and no grouping."""
@@ -84,7 +106,9 @@ class TableColumn:
             return [*[*date_parts(found[1], self._day_first), 1][:3], *(int(part or 0) for part in found.groups()[1:])]
         except ValueError as error:
             cause = error if isinstance(error, AmbiguousDate) else f"has '{cell[:40]}', which is not a date"
-            raise InputError(f"{self.file}, line {line}: column '{self.name}' {cause}. Write dates like 2027-03-01.") from None
+            raise InputError(
+                f"{self.file}, line {line}: column '{self.name}' {cause}. Write dates like 2027-03-01."
+            ) from None
 
     def _error(self, form: str, cause: str, fix: str) -> InputError:
         line, cell = self.first[form]

@@ -31,7 +31,9 @@ def compile_plan(job: Job[BundleResult], request: BuildRequest, plan: Plan) -> P
     log.info("Preparing the data in %s", job.image.name)
     data, written = job.run.scratch / "data", job.run.scratch / "bundle"
     facts = prepare_data(plan, table, job.sandbox, job.image.id, data)
-    write_bundle(plan, facts, data, job.image.name, read_assets(path_of(request.assets) if request.assets else None), written)
+    write_bundle(
+        plan, facts, data, job.image.name, read_assets(path_of(request.assets) if request.assets else None), written
+    )
     job.result.defaults += dict.fromkeys(plan.defaults)
     job.result.findings += plan.findings
     remove(data)

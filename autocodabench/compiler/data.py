@@ -53,13 +53,19 @@ def prepare_data(plan: Plan, table: Path | None, sandbox: Sandbox, image: str, o
         "split": plan.split.model_dump(),
         "features": staged.features if staged else [],
         "target": staged.target if staged else "target",
-        "names": bare_names([*(metric.code for metric in plan.metrics), plan.baseline or "", plan.trivial or ""], plan.imports),
+        "names": bare_names(
+            [*(metric.code for metric in plan.metrics), plan.baseline or "", plan.trivial or ""], plan.imports
+        ),
     }
     write_json(job_folder / "job.json", job)
     command, script = our_script(PREPARE, out.parent)
-    outcome = sandbox.run(Job(image, command, [script, Mount(job_folder, "/job"), Mount(out, "/out", "rw")], seconds=3600))
+    outcome = sandbox.run(
+        Job(image, command, [script, Mount(job_folder, "/job"), Mount(out, "/out", "rw")], seconds=3600)
+    )
     if scrub(out) or not outcome.ok:
-        stop(plan, f"Loading and splitting {plan.source.call or plan.source.file} {outcome.cause('the number of rows')}")
+        stop(
+            plan, f"Loading and splitting {plan.source.call or plan.source.file} {outcome.cause('the number of rows')}"
+        )
     facts = Facts.model_validate_json((out / "facts.json").read_bytes())
     facts.table = staged
     _check_claims(plan, facts)
@@ -69,7 +75,10 @@ def prepare_data(plan: Plan, table: Path | None, sandbox: Sandbox, image: str, o
 
 def stop(plan: Plan, message: str, line: int | None = None, id: str = "data") -> NoReturn:
     cause, *fix = re.split(r"(?<=[\w')]\.) (?=[A-Z])", message, maxsplit=1)
-    raise Failure(message, [finding(id, cause, "".join(fix) or "Correct the plan or the data.", FILE, line or plan.source.line or None)])
+    raise Failure(
+        message,
+        [finding(id, cause, "".join(fix) or "Correct the plan or the data.", FILE, line or plan.source.line or None)],
+    )
 
 
 def _implied_kind(plan: Plan) -> Kind | None:
@@ -83,17 +92,31 @@ def _check_claims(plan: Plan, facts: Facts) -> None:
     table = facts.table
     true = {
         "rows": {facts.rows, facts.rows + (table.dropped_rows if table else 0)},
-        "features": {len(facts.features), *([len(table.header) - 1, len(facts.features) - len(table.text), len(table.text)] if table else [])},
+        "features": {
+            len(facts.features),
+            *([len(table.header) - 1, len(facts.features) - len(table.text), len(table.text)] if table else []),
+        },
         "columns": {len(table.header) if table else len(facts.features), len(facts.features), len(facts.features) + 1},
         "classes": {len(facts.classes)},
         "train rows": {facts.sizes[0]},
     }
     for what, number, line in plan.source.claims:
-        if number not in true.get(what, set(facts.sizes[1:])) and not (what == "rows" and number in true["classes"] | true["features"]):
+        if number not in true.get(what, set(facts.sizes[1:])) and not (
+            what == "rows" and number in true["classes"] | true["features"]
+        ):
             has = max(true.get(what, set(facts.sizes[1:])))
-            stop(plan, f"Line {line} of the plan counts {number:,} {what}, but the data has {has:,}. Correct the count, or check that this is the right data.", line)
+            stop(
+                plan,
+                f"Line {line} of the plan counts {number:,} {what}, but the data has {has:,}. Correct the count, or"
+                " check that this is the right data.",
+                line,
+            )
     if plan.binary and len(facts.classes) != 2:
-        stop(plan, f"The plan says binary classification, but the target has {len(facts.classes)} classes. Correct the task kind or the target.")
+        stop(
+            plan,
+            f"The plan says binary classification, but the target has {len(facts.classes)} classes. Correct the task"
+            " kind or the target.",
+        )
     if left_out := facts.rows - sum(facts.sizes):
         plan.defaults.append(f"Rows that fall in no part of the split: {left_out} left out.")
 
@@ -104,7 +127,25 @@ def _check_prose(plan: Plan, facts: Facts) -> None:
         return
     known = {folded(name) for name in [facts.table.target, plan.split.column or ""]}
     for prose in plan.prose:
-        if prose.section in (2, 3, 4) and not prose.interpreted and prose.field is None and prose.line != plan.source.line:
+        if (
+            prose.section in (2, 3, 4)
+            and not prose.interpreted
+            and prose.field is None
+            and prose.line != plan.source.line
+        ):
             words = f" {' '.join(re.findall(r'[^ ,.;:()]+', folded(prose.text)))} "
-            if name := next((name for name in facts.table.header if len(name) > 2 and folded(name) not in known and f" {folded(name)} " in words), None):
-                stop(plan, f"Line {prose.line}, \"{prose.text}\", names the column '{name}', and the compiler does not understand it. Restate it, or start it with 'Note:' if it changes nothing.", prose.line, "plan")
+            if name := next(
+                (
+                    name
+                    for name in facts.table.header
+                    if len(name) > 2 and folded(name) not in known and f" {folded(name)} " in words
+                ),
+                None,
+            ):
+                stop(
+                    plan,
+                    f"Line {prose.line}, \"{prose.text}\", names the column '{name}', and the compiler does not"
+                    " understand it. Restate it, or start it with 'Note:' if it changes nothing.",
+                    prose.line,
+                    "plan",
+                )

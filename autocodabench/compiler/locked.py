@@ -21,12 +21,15 @@ class LockedPlan:
 
     def record(self, deviations: list[Deviation]) -> None:
         if deviations:
-            updated = f"{self.text.rstrip()}\n\n## Deviations from this plan\n\n{as_markdown(deviations, 'The plan said')}"
+            updated = (
+                f"{self.text.rstrip()}\n\n## Deviations from this plan\n\n{as_markdown(deviations, 'The plan said')}"
+            )
             write_atomically(self.path.with_name("updated_implementation_plan.md"), updated)
 
 
 def as_markdown(deviations: list[Deviation], before: str) -> str:
     return "\n".join(
-        f"{number}. **{before}**: `{each.original}`\n   - **Why it failed**: {each.reason}\n   - **What changed**: `{each.change}`, in {', '.join(each.files)}\n"
+        f"{number}. **{before}**: `{each.original}`\n   - **Why it failed**: {each.reason}\n   - **What changed**:"
+        f" `{each.change}`, in {', '.join(each.files)}\n"
         for number, each in enumerate(deviations, 1)
     )

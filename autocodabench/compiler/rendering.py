@@ -33,7 +33,11 @@ def as_cell(value: object) -> str:
 
 
 _environment = Environment(
-    loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    loader=FileSystemLoader(TEMPLATES),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
 )
 _environment.filters |= {"py": as_python, "md": as_markdown, "cell": as_cell}
 
@@ -44,8 +48,10 @@ def render(template: str, values: dict[str, Any]) -> str:
 
 def as_notebook(script: str) -> str:
     """Cells begin at lines '# %%' and '# %% markdown'."""
-    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}})
+    notebook = nbformat.v4.new_notebook(
+        metadata={"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    )
     for number, (kind, source) in enumerate(re.findall(r"(?ms)^# %%( markdown)?\n(.*?)(?=^# %%|\Z)", script)):
-        new_cell = nbformat.v4.new_markdown_cell if kind else nbformat.v4.new_code_cell
+        new_cell: Any = nbformat.v4.new_markdown_cell if kind else nbformat.v4.new_code_cell
         notebook.cells.append(new_cell(source.strip(), id=f"cell-{number}"))
     return f"{nbformat.writes(notebook)}\n"

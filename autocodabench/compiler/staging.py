@@ -38,10 +38,18 @@ def stage_table(plan: Plan, path: Path, target_file: Path) -> Staged:
     forms = {form for column in used if not column.texts for form in column.first}
     categorical = {table.position(name) for name in source.categorical}
     for column in used:
-        column.decide(forms, table.delimiter, categorical=column.position in categorical or (column is key and plan.split.kind == "grouped" and bool(column.texts)))
+        column.decide(
+            forms,
+            table.delimiter,
+            categorical=column.position in categorical
+            or (column is key and plan.split.kind == "grouped" and bool(column.texts)),
+        )
     if plan.kind == "regression" and not target.numeric:
         line, cell = target.first.get("text", (table.header_line, ""))
-        raise InputError(f"{path.name}, line {line}: the target '{target.name}' is '{cell[:40]}', but regression needs a number. Correct it, or the task kind.")
+        raise InputError(
+            f"{path.name}, line {line}: the target '{target.name}' is '{cell[:40]}', but regression needs a number."
+            " Correct it, or the task kind."
+        )
     dropped = _write(plan, table, features, target, key, target_file)
     text = [column for column in features if not column.numeric]
     return Staged(
@@ -55,25 +63,47 @@ def stage_table(plan: Plan, path: Path, target_file: Path) -> Staged:
     )
 
 
-def _features(plan: Plan, table: Table, columns: list[TableColumn], target: TableColumn, key: TableColumn | None) -> list[TableColumn]:
+def _features(
+    plan: Plan, table: Table, columns: list[TableColumn], target: TableColumn, key: TableColumn | None
+) -> list[TableColumn]:
     dropped = {table.position(name) for name in plan.source.dropped}
     if plan.source.features:
-        chosen = [columns[position] for position in dict.fromkeys(map(table.position, plan.source.features)) if position not in dropped]
+        chosen = [
+            columns[position]
+            for position in dict.fromkeys(map(table.position, plan.source.features))
+            if position not in dropped
+        ]
         if target in chosen:
-            raise InputError(f"The plan lists the target '{target.name}' among the features, which would publish the labels. Remove it there.")
+            raise InputError(
+                f"The plan lists the target '{target.name}' among the features, which would publish the labels. Remove"
+                " it there."
+            )
         return chosen
     others = [column for column in columns if column is not target and column.position not in dropped]
     # Row numbers often follow the label, and a group or a time in the test set was never seen in training.
-    left_out = [each for each in others if re.fullmatch(r"|id|index|row_?id|unnamed: 0", folded(each.name)) or (each is key and not plan.split.stratified)]
+    left_out = [
+        each
+        for each in others
+        if re.fullmatch(r"|id|index|row_?id|unnamed: 0", folded(each.name))
+        or (each is key and not plan.split.stratified)
+    ]
     chosen = [columns[table.position(column.name)] for column in others if column not in left_out]
     if not chosen:
-        raise InputError(f"{table.path.name} has no column to predict '{target.name}' from. Check its separator and the plan's dropped columns.")
+        raise InputError(
+            f"{table.path.name} has no column to predict '{target.name}' from. Check its separator and the plan's"
+            " dropped columns."
+        )
     named = [column.name for column in left_out if column.name]
-    plan.defaults.append(f"Features: every column but the target{' and ' + listing(named) if named else ''} ({listing(column.name for column in chosen)}).")
+    plan.defaults.append(
+        f"Features: every column but the target{' and ' + listing(named) if named else ''}"
+        f" ({listing(column.name for column in chosen)})."
+    )
     return chosen
 
 
-def _write(plan: Plan, table: Table, features: list[TableColumn], target: TableColumn, key: TableColumn | None, path: Path) -> int:
+def _write(
+    plan: Plan, table: Table, features: list[TableColumn], target: TableColumn, key: TableColumn | None, path: Path
+) -> int:
     dropped = 0
     with path.open("w", encoding="utf-8") as file:
         for line, cells in table.rows():
@@ -85,12 +115,24 @@ def _write(plan: Plan, table: Table, features: list[TableColumn], target: TableC
                 raise InputError(f"{table.path.name}, line {line}: the target has a line break in it. Remove it.")
             value: object = key.plain(cells[key.position]) if key else None
             if key and not value:
-                raise InputError(f"{table.path.name}, line {line}: the split column '{key.name}' is empty. Fill it in, or remove the row.")
+                raise InputError(
+                    f"{table.path.name}, line {line}: the split column '{key.name}' is empty. Fill it in, or remove the"
+                    " row."
+                )
             if key and plan.split.kind == "temporal":
                 value = key.moment(str(value), line)
             elif key and key.numeric:
                 value = int(str(value)) if str(value).isdigit() else float(str(value))
-            file.write(json.dumps([float(label) if target.numeric else label, value, [column.plain(cells[column.position]) for column in features]]) + "\n")
+            file.write(
+                json.dumps(
+                    [
+                        float(label) if target.numeric else label,
+                        value,
+                        [column.plain(cells[column.position]) for column in features],
+                    ]
+                )
+                + "\n"
+            )
     if dropped:
         plan.defaults.append(f"Rows without a target: {dropped} left out.")
     return dropped

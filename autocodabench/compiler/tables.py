@@ -63,7 +63,10 @@ class Table:
         if len(found) > 1:
             raise InputError(f"{self.path.name} has {len(found)} columns named '{name}'. Rename all but one.")
         if not found:
-            raise InputError(f"{self.path.name} has no column '{name}'. {did_you_mean(name, self.header, f'Its columns are: {listing(self.header)}.')}")
+            raise InputError(
+                f"{self.path.name} has no column '{name}'."
+                f" {did_you_mean(name, self.header, f'Its columns are: {listing(self.header)}.')}"
+            )
         return found[0]
 
     def rows(self) -> Iterator[Row]:
@@ -72,7 +75,10 @@ class Table:
             if line <= self.header_line:
                 continue
             if _width(cells) > width or (self.delimiter and len(cells) < _width(self.header)):
-                raise InputError(f"{self.path.name}, line {line}: {len(cells)} cells, but the header has {width}. Quote any cell that holds the separator, and remove footers.")
+                raise InputError(
+                    f"{self.path.name}, line {line}: {len(cells)} cells, but the header has {width}. Quote any cell"
+                    " that holds the separator, and remove footers."
+                )
             yield line, [*cells, *[""] * (width - len(cells))]
 
     def _all_rows(self) -> Iterator[Row]:
@@ -87,14 +93,22 @@ class Table:
 
     def _text_rows(self, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
         csv.field_size_limit(MAX_CELL)
-        reader = csv.reader((line.lstrip("\ufeff").rstrip("\x1a") for line in lines), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+        reader = csv.reader(
+            (line.lstrip("\ufeff").rstrip("\x1a") for line in lines),
+            delimiter=delimiter,
+            skipinitialspace=True,
+            strict=delimiter != "\t",
+        )
         line = 1
         try:
             for cells in reader:
                 yield line, cells
                 line = reader.line_num + 1
         except (csv.Error, UnicodeError) as error:
-            raise InputError(f"{self.path.name}, line {line}: it cannot be read as CSV ({error}). Look for an unclosed quote, or export it again.") from None
+            raise InputError(
+                f"{self.path.name}, line {line}: it cannot be read as CSV ({error}). Look for an unclosed quote, or"
+                " export it again."
+            ) from None
 
     def _find_delimiter(self) -> str:
         with self.path.open(encoding=self._encoding, errors="replace", newline="") as text:
@@ -104,9 +118,13 @@ class Table:
 
         def merit(delimiter: str) -> tuple[bool, int]:
             csv.field_size_limit(MAX_CELL)
-            rows = list(csv.reader((line.replace("\0", "") for line in lines), delimiter=delimiter, skipinitialspace=True))
+            rows = list(
+                csv.reader((line.replace("\0", "") for line in lines), delimiter=delimiter, skipinitialspace=True)
+            )
             widths = Counter(len(row) for row in rows if len(row) > 1)
-            return any(len(row) > 1 and folded(self._target) in map(folded, row) for row in rows), max(widths.values(), default=0)
+            return any(len(row) > 1 and folded(self._target) in map(folded, row) for row in rows), max(
+                widths.values(), default=0
+            )
 
         return max(",;\t|", key=merit)
 
@@ -119,7 +137,9 @@ def _encoding(path: Path) -> str:
     with path.open("rb") as stream:
         encoding = encoding_of(stream.read(65536))
         if encoding is None:
-            raise InputError(f"{path.name} is not a text table. If it is a workbook or Parquet, give it that file ending.")
+            raise InputError(
+                f"{path.name} is not a text table. If it is a workbook or Parquet, give it that file ending."
+            )
         stream.seek(0)
         decoder = codecs.getincrementaldecoder("utf-8")()
         while encoding == "utf-8" and (chunk := stream.read(1024**2)):  # the first accent may come late

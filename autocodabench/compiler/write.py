@@ -18,24 +18,45 @@ from autocodabench.plan.reader import FILE
 from autocodabench.text import listing
 
 PAGES = ("overview", "data", "evaluation", "submission")
-_SECRET = r"`[^`]*(?:random_state|seed|make_\w+\()[^`]*`|\b(?:random[ _](?:state|seed)|seed(?:ed)?)\W{0,3}(?:is |of |with )?`?\d+`?"
+_SECRET = (
+    r"`[^`]*(?:random_state|seed|make_\w+\()[^`]*`|\b(?:random[ _](?:state|seed)|seed(?:ed)?)\W{0,3}(?:is |of |with"
+    r" )?`?\d+`?"
+)
 
 
 def write_bundle(plan: Plan, facts: Facts, data: Path, image: str, assets: Assets, bundle: Path) -> None:
     """Adds to the plan's defaults and findings."""
     if len(facts.sizes) - 1 > len(plan.phases):
-        stop(plan, "The split has two test sets, but the schedule has one phase. Make the two agree.", plan.split.line, "plan")
+        stop(
+            plan,
+            "The split has two test sets, but the schedule has one phase. Make the two agree.",
+            plan.split.line,
+            "plan",
+        )
     writer = _Writer(plan, facts, choose(plan, facts), bundle)
     try:
         writer.programs()
         writer.solutions_and_kit()
     except UnknownName as error:
-        stop(plan, f"The plan's metric or baseline uses the name '{error}', which it does not define. Write the full name, such as sklearn.svm.SVC, or the value itself.", id="plan")
+        stop(
+            plan,
+            f"The plan's metric or baseline uses the name '{error}', which it does not define. Write the full name,"
+            " such as sklearn.svm.SVC, or the value itself.",
+            id="plan",
+        )
     writer.data(data)
     writer.competition(image, assets)
     if re.match(r"sklearn.datasets.(load|fetch)_", plan.source.call or ""):
         message = "The data set is public, so a participant can look up its test labels."
-        plan.findings.append(finding("public-labels", message, "That is fine for teaching. For prizes, use data of your own.", FILE, plan.source.line))
+        plan.findings.append(
+            finding(
+                "public-labels",
+                message,
+                "That is fine for teaching. For prizes, use data of your own.",
+                FILE,
+                plan.source.line,
+            )
+        )
 
 
 class _Writer:
@@ -63,23 +84,36 @@ class _Writer:
         code = Code(self.facts.modules, self.plan.imports)
         formulas = [code.render(column.code, 8) for column in self.choices.columns]
         for folder in ("scoring_program", "starting_kit"):
-            self.put(f"{folder}/metrics.py", render("metrics.py", self.values | {"formulas": formulas, "imports": code.imports()}))
+            self.put(
+                f"{folder}/metrics.py",
+                render("metrics.py", self.values | {"formulas": formulas, "imports": code.imports()}),
+            )
             self.put(f"{folder}/plot.py", (TEMPLATES / "plot.py").read_bytes())
         for name in ("score.py", "details.py"):
             self.put(f"scoring_program/{name}", render(name, self.values))
         self.put("scoring_program/metadata.yaml", "command: python3 $program/score.py $input $output\n")
         if self.plan.code_submission:
             self.put("ingestion_program/ingestion.py", render("ingestion.py", self.values))
-            self.put("ingestion_program/metadata.yaml", "command: python3 $program/ingestion.py $input $output $submission_program\n")
+            self.put(
+                "ingestion_program/metadata.yaml",
+                "command: python3 $program/ingestion.py $input $output $submission_program\n",
+            )
 
     def solutions_and_kit(self) -> None:
         for name, expression in self.choices.baselines.items():
             code = Code(self.facts.modules, self.plan.imports)
             if name in self.choices.seeded:
                 code.render("numpy.random", 0)
-            values = {"name": name, "estimator": code.render(expression, 8), "imports": code.imports(), "seeded": name in self.choices.seeded}
+            values = {
+                "name": name,
+                "estimator": code.render(expression, 8),
+                "imports": code.imports(),
+                "seeded": name in self.choices.seeded,
+            }
             model = render("model.py", self.values | values)
-            folders = [solution["path"] for solution in self._solutions() if solution["path"].startswith(f"solutions/{name}")]
+            folders = [
+                solution["path"] for solution in self._solutions() if solution["path"].startswith(f"solutions/{name}")
+            ]
             for folder in [*folders, *(["starting_kit"] if name == "baseline" else [])]:
                 self.put(f"{folder}/{self.plan.model_file}", model)
                 if not self.plan.code_submission:
@@ -107,9 +141,13 @@ class _Writer:
         logo = assets.logo or ("logo.png", draw_logo(self.plan.title))
         self.put(*logo)
         own = [name for name, given in (("logo", assets.logo), ("terms", "terms" in assets.pages)) if not given]
-        self.plan.defaults += [f"Generated {' and '.join(own)}: review them, or give your own with --assets."] if own else []
+        self.plan.defaults += (
+            [f"Generated {' and '.join(own)}: review them, or give your own with --assets."] if own else []
+        )
         self.plan.defaults += [f"Not used from --assets: {listing(assets.unused)}."] if assets.unused else []
-        self.plan.defaults.append("Registration is approved automatically, and each participant's last submission is ranked.")
+        self.plan.defaults.append(
+            "Registration is approved automatically, and each participant's last submission is ranked."
+        )
         document = {
             "version": 2,
             "title": self.plan.title,
@@ -120,11 +158,16 @@ class _Writer:
             "registration_auto_approve": True,
             "enable_detailed_results": True,
             "terms": f"pages/{pages.pop('terms')[0]}",
-            "pages": [{"title": name.replace("-", " ").capitalize(), "file": f"pages/{file}"} for name, (file, _) in pages.items()],
+            "pages": [
+                {"title": name.replace("-", " ").capitalize(), "file": f"pages/{file}"}
+                for name, (file, _) in pages.items()
+            ],
             "tasks": self._tasks(),
             "solutions": [{"index": index, **solution} for index, solution in enumerate(self._solutions())],
             "phases": self._phases(),
-            "leaderboards": [{"title": "Results", "key": "results", "submission_rule": "Force_Last", "columns": self._columns()}],
+            "leaderboards": [
+                {"title": "Results", "key": "results", "submission_rule": "Force_Last", "columns": self._columns()}
+            ],
         }
         # Dates are strings, which the dumper quotes. Unquoted, the platform would drop their time of day.
         self.put("competition.yaml", yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120))
@@ -135,7 +178,11 @@ class _Writer:
                 "index": index,
                 "name": f"{self.plan.title[:240]}{suffix.replace('_', ': ')}",
                 "description": f"Predict the {self.facts.sizes[index + 1]} rows of the test set.",
-                **({"input_data": f"input_data{suffix}", "ingestion_program": "ingestion_program"} if self.plan.code_submission else {}),
+                **(
+                    {"input_data": f"input_data{suffix}", "ingestion_program": "ingestion_program"}
+                    if self.plan.code_submission
+                    else {}
+                ),
                 "reference_data": f"reference_data{suffix}",
                 "scoring_program": "scoring_program",
             }
@@ -146,7 +193,11 @@ class _Writer:
         tasks = list(range(len(self.suffixes)))
         if self.plan.code_submission:
             return [{"path": f"solutions/{name}", "tasks": [*tasks]} for name in self.choices.baselines]
-        return [{"path": f"solutions/{name}{self.suffixes[task]}", "tasks": [task]} for name in self.choices.baselines for task in tasks]
+        return [
+            {"path": f"solutions/{name}{self.suffixes[task]}", "tasks": [task]}
+            for name in self.choices.baselines
+            for task in tasks
+        ]
 
     def _phases(self) -> list[dict[str, Any]]:
         phases = []
@@ -157,7 +208,11 @@ class _Writer:
                 {
                     "index": index,
                     "name": phase.name,
-                    "description": "This phase decides the ranking." if last else "Develop your method, with a score for each submission.",
+                    "description": (
+                        "This phase decides the ranking."
+                        if last
+                        else "Develop your method, with a score for each submission."
+                    ),
                     "start": f"{phase.start:%Y-%m-%d %H:%M:%S}",
                     "end": f"{phase.end:%Y-%m-%d %H:%M:%S}",
                     "max_submissions_per_day": phase.per_day,
@@ -173,7 +228,11 @@ class _Writer:
     def _columns(self) -> list[dict[str, Any]]:
         primary, *secondary = [(each.key, each.title, each.higher_is_better) for each in self.choices.columns]
         level = f"{self.plan.confidence * 100:g}%"
-        interval = [(f"{primary[0]}_ci_{end}", f"{level} interval, {end}", primary[2]) for end in ("low", "high") if self.plan.resamples]
+        interval = [
+            (f"{primary[0]}_ci_{end}", f"{level} interval, {end}", primary[2])
+            for end in ("low", "high")
+            if self.plan.resamples
+        ]
         return [
             {"index": index, "key": key, "title": title, "sorting": "desc" if higher else "asc", "precision": 4}
             for index, (key, title, higher) in enumerate([primary, *secondary, *interval])
@@ -183,4 +242,9 @@ class _Writer:
 def _public_prose(plan: Plan) -> list[Prose]:
     """What the templates do not say themselves. Seeds and generator calls stay secret, as they give away the labels."""
     shown = [each for each in plan.prose if not each.interpreted and each.field not in ("image", "title", "seed")]
-    return [each.model_copy(update={"text": re.sub(_SECRET, "(withheld)", each.text, flags=re.I) if each.section != 4 else each.text}) for each in shown]
+    return [
+        each.model_copy(
+            update={"text": re.sub(_SECRET, "(withheld)", each.text, flags=re.I) if each.section != 4 else each.text}
+        )
+        for each in shown
+    ]

@@ -11,7 +11,9 @@ from autocodabench.plan.statements import Statement
 IN_WORDS = {
     r"(?:majority|most[- _]frequent|most common)(?: (?:class|label))?": "DummyClassifier(strategy='most_frequent')",
     r"class (?:priors?|frequencies)": "DummyClassifier(strategy='prior')",
-    r"(?:predicts? the|training|train) (?:training |train )?(?:mean|average)|mean predictor": "DummyRegressor(strategy='mean')",
+    r"(?:predicts? the|training|train) (?:training |train )?(?:mean|average)|mean predictor": (
+        "DummyRegressor(strategy='mean')"
+    ),
     r"(?:predicts? the|training|train) (?:training |train )?median": "DummyRegressor(strategy='median')",
     r"logistic regression": "LogisticRegression()",
     r"linear regression|ordinary least squares": "LinearRegression()",
@@ -31,30 +33,51 @@ _WORDED_ARGUMENTS = {
     "n_neighbors": r"\bk ?= ?(\d+)|(\d+) neighbou?rs",
     "random_state": r"\bseed (\d+)",
 }
-_FILLERS = {"median": "median", "mean|average": "mean", "most[- _](?:frequent|common)|mode": "most_frequent", "zeros?|0": "zero"}
+_FILLERS = {
+    "median": "median",
+    "mean|average": "mean",
+    "most[- _](?:frequent|common)|mode": "most_frequent",
+    "zeros?|0": "zero",
+}
 _SCALING = r"\bstandardi[sz]\w+|\bstandard[- ]scal\w+|\bz-scor\w+"
 
 
 def read_baselines(reader: Reader) -> None:
     plan = reader.plan
-    for statement in reader.of("preparation", "trivial", "modest") + reader.of(None, section=2) + reader.of(None, section=4):
+    for statement in (
+        reader.of("preparation", "trivial", "modest") + reader.of(None, section=2) + reader.of(None, section=4)
+    ):
         _read_filling(reader, statement)
     for statement in reader.of("trivial", "modest", None, section=4):
         for code in _estimators_in(reader, statement):
-            is_trivial = statement.field == "trivial" or (re.match(r"[\w.]*Dummy", code) and not statement.label.lower().startswith("modest"))
-            setattr(plan, "trivial" if is_trivial else "baseline", reader.settle("trivial baseline" if is_trivial else "modest baseline", code, statement))
-        if statement.field and not statement.used and not re.match(r"\W*none\b", statement.text, re.I) and not statement.text.endswith(":"):
-            if not any(each.used for each in reader.of(statement.field)):
-                reader.problem(statement, "names no estimator that can be compiled", "Write it as an expression, such as `sklearn.svm.SVC(C=10)`, or build with --model.")
+            is_trivial = statement.field == "trivial" or (
+                re.match(r"[\w.]*Dummy", code) and not statement.label.lower().startswith("modest")
+            )
+            setattr(
+                plan,
+                "trivial" if is_trivial else "baseline",
+                reader.settle("trivial baseline" if is_trivial else "modest baseline", code, statement),
+            )
+        names_nothing = statement.field and not any(each.used for each in reader.of(statement.field))
+        if names_nothing and not re.search(r"^\W*none\b|:$", statement.text, re.I):
+            reader.problem(
+                statement,
+                "names no estimator that can be compiled",
+                "Write it as an expression, such as `sklearn.svm.SVC(C=10)`, or build with --model.",
+            )
     for statement in reader.of("preparation", "modest", None, section=4):
-        if not statement.take(rf"{NEGATION}(?:{_SCALING[2:]}|scal\w+|tun\w+)") and statement.take_all(_SCALING + (r"|\bscal\w+" if "Scaler" in (plan.baseline or "") else "")):
+        if not statement.take(rf"{NEGATION}(?:{_SCALING[2:]}|scal\w+|tun\w+)") and statement.take_all(
+            _SCALING + (r"|\bscal\w+" if "Scaler" in (plan.baseline or "") else "")
+        ):
             plan.preparation.scaler = None if "Scaler" in (plan.baseline or "") else "StandardScaler"
 
 
 def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
     nodes = []
     spans = list(re.finditer(CODE, statement.rest))
-    for span in spans or (re.finditer(r"\b([A-Z]\w*[a-z][A-Z]\w*|SV[CR])\b", statement.rest) if statement.field else []):
+    for span in spans or (
+        re.finditer(r"\b([A-Z]\w*[a-z][A-Z]\w*|SV[CR])\b", statement.rest) if statement.field else []
+    ):
         node = expression(span[1])
         if node and (isinstance(node, ast.Call) or re.search(r"(^|\.)[A-Z]\w\w+$", dotted(node) or "")):
             statement.blank(*span.span())
@@ -66,7 +89,11 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         statement.blank(*found.span())
         stem = re.split(r"[{(]", code)[0]
         if stem not in written and nodes and not (code.startswith("Dummy") and not statement.field):
-            reader.problem(statement, f"calls the baseline '{found[0]}', but the expression is something else", "Make the two agree.")
+            reader.problem(
+                statement,
+                f"calls the baseline '{found[0]}', but the expression is something else",
+                "Make the two agree.",
+            )
         elif stem not in written:
             nodes.append(ast.parse(code.format(EITHER), mode="eval").body)
     if nodes and isinstance(nodes[-1], ast.Call):
@@ -76,8 +103,17 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
 
 def _take_arguments(statement: Statement, call: ast.Call) -> None:
     """Arguments given beside an estimator are added to it, or only repeat what it has."""
-    pairs = [(name, next(filter(None, found.groups())), found) for name, words in _WORDED_ARGUMENTS.items() for found in re.finditer(words, statement.rest)]
-    pairs += [(found[1], found[2], found) for found in re.finditer(r"""`?\b(?!k\b)(\w+) ?= ?('[^']*'|"[^"]*"|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|None)`?""", statement.rest)]
+    pairs = [
+        (name, next(filter(None, found.groups())), found)
+        for name, words in _WORDED_ARGUMENTS.items()
+        for found in re.finditer(words, statement.rest)
+    ]
+    pairs += [
+        (found[1], found[2], found)
+        for found in re.finditer(
+            r"""`?\b(?!k\b)(\w+) ?= ?('[^']*'|"[^"]*"|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|None)`?""", statement.rest
+        )
+    ]
     calls = [each for _, each in calls_in(call)]
     for name, text, found in pairs:
         value = expression(text)
@@ -111,7 +147,9 @@ def _read_filling(reader: Reader, statement: Statement) -> None:
         for words, strategy in _FILLERS.items():
             if found := re.search(rf"\b(?:{words})\b(?! class)", clause[0], re.I):
                 categorical = re.search(r"categor|text|string", clause[0], re.I)
-                if re.search(r"\bper\b|\bby (?:class|group|`)|within|\bnot\b|\btest\b", clause[0]) or (categorical and strategy != "most_frequent"):
+                if re.search(r"\bper\b|\bby (?:class|group|`)|within|\bnot\b|\btest\b", clause[0]) or (
+                    categorical and strategy != "most_frequent"
+                ):
                     continue
                 setattr(preparation, "categories" if categorical else "numbers", strategy)
                 statement.blank(clause.start() + found.start(), clause.start() + found.end())

@@ -10,11 +10,27 @@ from autocodabench.plan.statements import Statement
 NAME = r"""(?:`([^`()]+(?:\s\([^`()]*\))?)`|"([^"]+)"|'([^']+)')"""
 NAMES = rf"{NAME}(?:(?:,? and |, ?| ?& ?){NAME})*"
 _TABLE = r"\.(?:csv|tsv|tab|txt|parquet|pq|xlsx|xlsm)\b"
-_BUNDLED = {"iris": "iris", "wine": "wine", "digits": "digits", "diabetes": "diabetes", "breast[ _-]cancer": "breast_cancer"}
-_COUNTED = {"features": r"features?|attributes?|predictors?|measurements?|variables?|inputs?", "columns": r"columns?", "classes": r"classes|species|cultivars|categories"}
+_BUNDLED = {
+    "iris": "iris",
+    "wine": "wine",
+    "digits": "digits",
+    "diabetes": "diabetes",
+    "breast[ _-]cancer": "breast_cancer",
+}
+_COUNTED = {
+    "features": r"features?|attributes?|predictors?|measurements?|variables?|inputs?",
+    "columns": r"columns?",
+    "classes": r"classes|species|cultivars|categories",
+}
 _LISTS = {
-    "features": rf"\b(?:features?|inputs?|predictors?)(?: columns?)?(?: are| is|:)? (?:only )?(?:the columns )?({NAMES})|\b(?:from|using) (?:the )?(?:columns|features) ({NAMES})",
-    "dropped": rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding)(?: the)?(?: columns?)? ({NAMES})(?: columns?)?(?=\s*(?:[.;,(]|$))|({NAMES}) (?:is|are) (?:dropped|excluded|ignored|not used|not a feature)",
+    "features": (
+        r"\b(?:features?|inputs?|predictors?)(?: columns?)?(?: are| is|:)? (?:only )?(?:the columns"
+        rf" )?({NAMES})|\b(?:from|using) (?:the )?(?:columns|features) ({NAMES})"
+    ),
+    "dropped": (
+        rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding)(?: the)?(?: columns?)? ({NAMES})(?:"
+        rf" columns?)?(?=\s*(?:[.;,(]|$))|({NAMES}) (?:is|are) (?:dropped|excluded|ignored|not used|not a feature)"
+    ),
     "categorical": rf"({NAMES}) (?:is|are|as) categorical",
 }
 
@@ -25,7 +41,9 @@ def names_in(text: str) -> list[str]:
 
 def take_name(statement: Statement) -> str | None:
     """The one name that a labelled statement gives, quoted or bare."""
-    found = statement.take(rf"^\s*(?:the )?(?:column )?{NAME}") or statement.take(r"^\s*(?:the )?(?:column )?([^\s(,;][^(,;]*?)(?: column)?\.?\s*(?=[(,;]| [-—–] |$)")
+    found = statement.take(rf"^\s*(?:the )?(?:column )?{NAME}") or statement.take(
+        r"^\s*(?:the )?(?:column )?([^\s(,;][^(,;]*?)(?: column)?\.?\s*(?=[(,;]| [-—–] |$)"
+    )
     return next(filter(None, found.groups())).strip() if found else None
 
 
@@ -35,7 +53,10 @@ def read_data(reader: Reader) -> None:
         _read_source(reader, statement)
     if not source.call and not source.file:
         labelled = reader.of("source")
-        fix = "Name a scikit-learn data set, such as `sklearn.datasets.load_wine()`, or a CSV, TSV, Parquet or xlsx file. No data is ever invented."
+        fix = (
+            "Name a scikit-learn data set, such as `sklearn.datasets.load_wine()`, or a CSV, TSV, Parquet or xlsx file."
+            " No data is ever invented."
+        )
         if labelled:
             reader.problem(labelled[0], "names no data that can be had", fix)
         else:
@@ -65,36 +86,59 @@ def _read_source(reader: Reader, statement: Statement) -> None:
             statement.blank(*span.span())
             call.func = ast.Name(f"sklearn.datasets.{name.rpartition('.')[2]}")
             source.call, source.line = reader.settle("data source", ast.unparse(call), statement), statement.line
-    if file := statement.take(rf"""`([^`(]+{_TABLE})`|["']([^"']+{_TABLE})["']|(?<![\w/.:'"-])([\w][\w./-]*{_TABLE})"""):
-        source.file, source.line = reader.settle("data source", next(filter(None, file.groups())), statement), statement.line
+    if file := statement.take(
+        rf"""`([^`(]+{_TABLE})`|["']([^"']+{_TABLE})["']|(?<![\w/.:'"-])([\w][\w./-]*{_TABLE})"""
+    ):
+        source.file, source.line = (
+            reader.settle("data source", next(filter(None, file.groups())), statement),
+            statement.line,
+        )
     elif not source.call and re.search(r"scikit|sklearn", statement.text, re.I):
         for words, name in _BUNDLED.items():
             if statement.take(rf"\b{words}\b"):
-                source.call, source.line = reader.settle("data source", f"sklearn.datasets.load_{name}()", statement), statement.line
+                source.call, source.line = (
+                    reader.settle("data source", f"sklearn.datasets.load_{name}()", statement),
+                    statement.line,
+                )
     if statement.line == source.line:  # a credit or a link is no instruction
-        statement.take_all(r"(?-i:[A-Z][\w.]+),? (?:et al\.?,? )?\(?(?:19|20)\d\d\b\)?(?=[).;,]|$)|https?://\S+|\b(?:CC[ -]BY[\w -]*\d\.\d|CC0|BSD-\d-Clause)")
+        statement.take_all(
+            r"(?-i:[A-Z][\w.]+),? (?:et al\.?,? )?\(?(?:19|20)\d\d\b\)?(?=[).;,]|$)|https?://\S+|\b(?:CC[ -]BY[\w"
+            r" -]*\d\.\d|CC0|BSD-\d-Clause)"
+        )
 
 
 def _read_columns(reader: Reader) -> None:
     source = reader.plan.source
-    for statement in reader.of("source", "target", "features", "dropped", "categorical", "preparation", None, section=2):
+    for statement in reader.of(
+        "source", "target", "features", "dropped", "categorical", "preparation", None, section=2
+    ):
         if sheet := statement.take(rf"\b(?:work)?sheet {NAME}"):
             source.sheet = names_in(sheet[0])[0]
         target = statement.take(
-            rf"\b(?:target|label|response|outcome)(?: column| variable)?(?: is| =|:)?(?: the)?(?: column)? {NAME}|{NAME}(?: column)? (?:is|as) the (?:target|label)"
+            r"\b(?:target|label|response|outcome)(?: column| variable)?(?: is| =|:)?(?: the)?(?: column)?"
+            rf" {NAME}|{NAME}(?: column)? (?:is|as) the (?:target|label)"
             rf"|\bpredict(?:s|ing)?(?: the)?(?: column)? {NAME}|\b(?:target|label) column(?: is|:)? (\w+)"
         )
         if target:
             source.target = reader.settle("target column", next(filter(None, target.groups())), statement)
-        if marks := statement.take(rf"\bmissing(?: values| cells)? (?:are |is )?(?:written|coded|marked|encoded|recorded) (?:as|with|by) ({NAMES})"):
+        if marks := statement.take(
+            r"\bmissing(?: values| cells)? (?:are |is )?(?:written|coded|marked|encoded|recorded) (?:as|with|by)"
+            rf" ({NAMES})"
+        ):
             source.missing += names_in(marks[1])
-        statement.take(r"\b(?:all|every)(?: the| of the)?(?: other| remaining)?(?: columns?| features?)|\bthe (?:other|remaining) columns|\beverything else")
+        statement.take(
+            r"\b(?:all|every)(?: the| of the)?(?: other| remaining)?(?: columns?| features?)|\bthe (?:other|remaining)"
+            r" columns|\beverything else"
+        )
         for field, pattern in _LISTS.items():
             getattr(source, field).extend(name for found in statement.take_all(pattern) for name in names_in(found[0]))
         if statement.field in _LISTS:
             getattr(source, statement.field).extend(_listed(statement))
     if not source.target:
-        reader.missing(f"The plan does not say which column of {source.file} is the target.", "Add a line like: **Target column**: `label`")
+        reader.missing(
+            f"The plan does not say which column of {source.file} is the target.",
+            "Add a line like: **Target column**: `label`",
+        )
 
 
 def _listed(statement: Statement) -> list[str]:
@@ -105,20 +149,28 @@ def _listed(statement: Statement) -> list[str]:
         return [name for found in statement.take_all(NAMES) for name in names_in(found[0])]
     if statement.used or re.match(r"\s*(?:all|none|\d+ )", statement.rest, re.I):
         return []
-    return [name.strip() for name in re.split(r",(?: and )?| and |;", statement.take_rest().rstrip(". ")) if name.strip()]
+    return [
+        name.strip() for name in re.split(r",(?: and )?| and |;", statement.take_rest().rstrip(". ")) if name.strip()
+    ]
 
 
 def read_claims(reader: Reader) -> None:
     """Counts that describe the data are checked against it, so that none is a selection in disguise."""
     for statement in reader.of("source", "size", "features", None, section=2):
-        if statement.field or statement.line == reader.plan.source.line or re.search(r"\b(?:has|have|holds|contains)\b", statement.rest):
+        if (
+            statement.field
+            or statement.line == reader.plan.source.line
+            or re.search(r"\b(?:has|have|holds|contains)\b", statement.rest)
+        ):
             _read_counts(reader, statement)
 
 
 def _read_counts(reader: Reader, statement: Statement) -> None:
     source = reader.plan.source
     for what, nouns in [*_COUNTED.items(), ("rows", r"[a-z]{2,}s|people|women|men")]:
-        for claim in statement.take_all(rf"(?<![\w.%-])({COUNT}) (?:[a-z-]+ ){{0,{1 if what == 'rows' else 2}}}?(?:{nouns})\b"):
+        for claim in statement.take_all(
+            rf"(?<![\w.%-])({COUNT}) (?:[a-z-]+ ){{0,{1 if what == 'rows' else 2}}}?(?:{nouns})\b"
+        ):
             source.claims.append((what, count(claim[1]), statement.line))
 
 

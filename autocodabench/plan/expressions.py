@@ -12,7 +12,9 @@ _ALLOWED = (
     *(ast.Expression, ast.Call, ast.keyword, ast.Attribute, ast.Name, ast.Load, ast.Constant, ast.Subscript, ast.Slice),
     *(ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.unaryop, ast.BinOp, ast.operator, ast.Compare, ast.cmpop),
 )
-_BARE = re.compile(r"`[^`]*`|(?<![\w./])[A-Za-z_][\w.]*\(|(?<![\w./])(?:sklearn|scipy|xgboost|lightgbm)(?:\.\w+)+(?![\w(.]*\()")
+_BARE = re.compile(
+    r"`[^`]*`|(?<![\w./])[A-Za-z_][\w.]*\(|(?<![\w./])(?:sklearn|scipy|xgboost|lightgbm)(?:\.\w+)+(?![\w(.]*\()"
+)
 
 
 def parse(code: str, mode: str = "eval") -> ast.AST | None:

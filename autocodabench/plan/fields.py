@@ -75,6 +75,8 @@ def field_of(label: str, section: int) -> str | None:
 
 def as_markdown() -> str:
     rows = [
-        f"| {section or 'any'} | {field} | {labels} |" for section, fields in FIELDS.items() for field, labels in fields.items()
+        f"| {section or 'any'} | {field} | {labels} |"
+        for section, fields in FIELDS.items()
+        for field, labels in fields.items()
     ]
     return "\n".join(["| Section | Field | Labels |", "|---|---|---|", *rows]) + "\n"

@@ -9,7 +9,14 @@ from autocodabench.plan.model import Metric
 from autocodabench.plan.reader import COUNT, NEGATION, Reader, count
 from autocodabench.plan.statements import Statement
 
-NEEDS_SCORES = {"roc_auc_score", "log_loss", "average_precision_score", "brier_score_loss", "top_k_accuracy_score", "d2_log_loss_score"}
+NEEDS_SCORES = {
+    "roc_auc_score",
+    "log_loss",
+    "average_precision_score",
+    "brier_score_loss",
+    "top_k_accuracy_score",
+    "d2_log_loss_score",
+}
 AVERAGED = {"f1_score", "fbeta_score", "precision_score", "recall_score", "jaccard_score"}
 MAX_RESAMPLES = 100_000
 # Longer names come first, as they contain shorter ones.
@@ -36,7 +43,8 @@ IN_WORDS = {
 }
 _AVERAGE = r"macro|micro|(?:quadratic(?:ally)?[- ]|linear(?:ly)?[- ])?weighted"
 _WORDED = "|".join(
-    rf"(?P<m{index}>(?:(?:{_AVERAGE})(?:[- ]averaged?)?[- _])?(?:{words})(?:[- _,(]+(?:{_AVERAGE})\b(?![- ](?:averaged )?(?:f1|prec|rec))(?:[- ]averaged?)?\)?)?)"
+    rf"(?P<m{index}>(?:(?:{_AVERAGE})(?:[- ]averaged?)?[- _])?(?:{words})(?:[- _,(]+(?:{_AVERAGE})\b(?![- ](?:averaged"
+    r" )?(?:f1|prec|rec))(?:[- ]averaged?)?\)?)?)"
     for index, words in enumerate(IN_WORDS)
 )
 _VARIABLES = {
@@ -44,8 +52,13 @@ _VARIABLES = {
     "y_pred": r"y_?(pred|hat)s?|preds?|predictions?|predicted",
     "y_score": r"(y_?)?(pred_)?(scores?|probs?|probas?|probabilities)|p",
 }
-_HIGHER = r"\b(?:higher|larger|greater|bigger|more)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bmaximi[sz]e[d]?\b|\bhighest \w* ?wins|↑"
-_LOWER = r"\b(?:lower|smaller|less)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bminimi[sz]e[d]?\b|\blowest \w* ?wins|↓"
+_HIGHER = (
+    r"\b(?:higher|larger|greater|bigger|more)(?: values?| scores?)?[ _-](?:is|are)["
+    r" _-]better|\bmaximi[sz]e[d]?\b|\bhighest \w* ?wins|↑"
+)
+_LOWER = (
+    r"\b(?:lower|smaller|less)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bminimi[sz]e[d]?\b|\blowest \w* ?wins|↓"
+)
 _SECONDARY = r"secondar|\balso\b|additional|alongside|as well as|tie-?break"
 
 
@@ -58,23 +71,41 @@ def read_metrics(reader: Reader) -> None:
         found = _metrics_in(reader, statement) if statement.field not in ("direction", "interval") else []
         aside = re.search(_SECONDARY, statement.rest, re.I)
         for position, code in found:
-            is_secondary = statement.field == "secondary" or (aside and (aside.start() < position or (position > found[0][0] or bool(primary))))
+            is_secondary = statement.field == "secondary" or (
+                aside and (aside.start() < position or (position > found[0][0] or bool(primary)))
+            )
             (secondary if is_secondary else primary).append((code, statement))
         for position, higher in _directions_in(statement):
             before = [code for start, code in found if start < position] or [code for _, code in found[:1]]
             about = before[-1] if before else ""
-            directions[about] = reader.settle(f"direction{about and ' of '}{about}", "higher" if higher else "lower", statement) == "higher"
+            directions[about] = (
+                reader.settle(f"direction{about and ' of '}{about}", "higher" if higher else "lower", statement)
+                == "higher"
+            )
     _check_primary(reader, primary)
     for position, (code, statement) in enumerate(dict([*primary[:1], *secondary]).items()):
         stated = directions.get(code, directions.get("") if position == 0 else None)
-        reader.plan.metrics.append(Metric(code=code, higher_is_better=_direction(reader, code, stated, statement, position == 0), line=statement.line))
+        reader.plan.metrics.append(
+            Metric(
+                code=code,
+                higher_is_better=_direction(reader, code, stated, statement, position == 0),
+                line=statement.line,
+            )
+        )
 
 
 def _check_primary(reader: Reader, primary: list[tuple[str, Statement]]) -> None:
     if len(dict(primary)) > 1:
-        reader.problem(primary[1][1], "leaves open which metric ranks the leaderboard", "Label one 'Primary' and the others 'Secondaries'.")
+        reader.problem(
+            primary[1][1],
+            "leaves open which metric ranks the leaderboard",
+            "Label one 'Primary' and the others 'Secondaries'.",
+        )
     elif not primary:
-        fix = "Name a function, such as `sklearn.metrics.f1_score(y_true, y_pred, average='macro')`. A custom metric needs --model."
+        fix = (
+            "Name a function, such as `sklearn.metrics.f1_score(y_true, y_pred, average='macro')`. A custom metric"
+            " needs --model."
+        )
         if labelled := reader.of("primary"):
             reader.problem(labelled[0], "names no metric that can be compiled", fix)
         else:
@@ -85,7 +116,11 @@ def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
     found = []
     for span in list(re.finditer(CODE, statement.rest)):
         node = expression(span[1])
-        if node and (any(calls_in(node)) or re.search(r"\.|_(score|error|loss|corrcoef|deviance)$", dotted(node) or "")) and not re.fullmatch(_VARIABLES["y_score"], span[1]):
+        if (
+            node
+            and (any(calls_in(node)) or re.search(r"\.|_(score|error|loss|corrcoef|deviance)$", dotted(node) or ""))
+            and not re.fullmatch(_VARIABLES["y_score"], span[1])
+        ):
             statement.blank(*span.span())
             found.append((span.start(), _with_arguments(reader, as_call(node))))
     written = " ".join(code for _, code in found)
@@ -95,11 +130,18 @@ def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
         if _describes(call, written):
             continue
         if written and statement.field == "primary" and not re.search(_SECONDARY, statement.rest, re.I):
-            reader.problem(statement, f"calls the metric '{worded[0]}', but the call computes something else", "Make the two agree.")
+            reader.problem(
+                statement,
+                f"calls the metric '{worded[0]}', but the call computes something else",
+                "Make the two agree.",
+            )
         elif statement.field or not written:
             _take_keywords(statement, call)
             found.append((worded.start(), _with_arguments(reader, call)))
-    statement.take_all("|".join(rf"(?<![\w.]){re.escape(number)}(?![\w]|\.\d)" for number in re.findall(r"(?<==)[\d.]+", written)) or r"$^")
+    statement.take_all(
+        "|".join(rf"(?<![\w.]){re.escape(number)}(?![\w]|\.\d)" for number in re.findall(r"(?<==)[\d.]+", written))
+        or r"$^"
+    )
     return sorted({code: (start, code) for start, code in reversed(found)}.values())
 
 
@@ -114,7 +156,9 @@ def _worded_call(name: str, words: str) -> ast.Call:
 
 
 def _take_keywords(statement: Statement, call: ast.Call) -> None:
-    for pair in statement.take_all(r"""`?\b(average|pos_label|multi_class|zero_division|weights) ?= ?(['"]?)(\w+)\2`?"""):
+    for pair in statement.take_all(
+        r"""`?\b(average|pos_label|multi_class|zero_division|weights) ?= ?(['"]?)(\w+)\2`?"""
+    ):
         if keyword_of(call, pair[1]) is None:
             set_keyword(call, pair[1], int(pair[3]) if pair[3].isdigit() and not pair[2] else pair[3])
 
@@ -134,10 +178,16 @@ def _with_arguments(reader: Reader, node: ast.expr) -> str:
     """The expression in terms of y_true, y_pred and y_score."""
     called = {id(call.func) for _, call in calls_in(node)}
     for name in (each for each in ast.walk(node) if isinstance(each, ast.Name) and id(each) not in called):
-        name.id = next((variable for variable, spellings in _VARIABLES.items() if re.fullmatch(spellings, name.id, re.I)), name.id)
+        name.id = next(
+            (variable for variable, spellings in _VARIABLES.items() if re.fullmatch(spellings, name.id, re.I)), name.id
+        )
     for function, call in reversed(list(calls_in(node))):
         if not re.search(r"\by_true\b", ast.unparse(node)):
-            call.args = [ast.Name("y_true"), ast.Name("y_score" if function in NEEDS_SCORES else "y_pred"), *(each for each in call.args if ast.unparse(each) != "...")]
+            call.args = [
+                ast.Name("y_true"),
+                ast.Name("y_score" if function in NEEDS_SCORES else "y_pred"),
+                *(each for each in call.args if ast.unparse(each) != "..."),
+            ]
         for name in (each for each in ast.walk(call) if isinstance(each, ast.Name) and each.id == "y_pred"):
             if function in NEEDS_SCORES and reader.plan.probabilities is not False:
                 name.id = "y_score"
@@ -154,11 +204,21 @@ def _directions_in(statement: Statement) -> list[tuple[int, bool]]:
 
 
 def _direction(reader: Reader, code: str, stated: bool | None, statement: Statement, primary: bool) -> bool:
-    known = None if re.search(r"(?<![=e(,] )(?<![=e])- ?[\w(]|/", code) else higher_is_better(" ".join(re.findall(r"(\w+)\(", code)))
+    known = (
+        None
+        if re.search(r"(?<![=e(,] )(?<![=e])- ?[\w(]|/", code)
+        else higher_is_better(" ".join(re.findall(r"(\w+)\(", code)))
+    )
     if stated is not None and known is not None and stated != known:
-        reader.problem(statement, f"names a metric for which {'higher' if known else 'lower'} is better, but the plan says the opposite", "Correct the direction or the metric.")
+        reader.problem(
+            statement,
+            f"names a metric for which {'higher' if known else 'lower'} is better, but the plan says the opposite",
+            "Correct the direction or the metric.",
+        )
     elif stated is None and known is None and primary:
-        reader.problem(statement, "names a metric whose direction is unknown", "Add: **Direction**: higher is better (or lower).")
+        reader.problem(
+            statement, "names a metric whose direction is unknown", "Add: **Direction**: higher is better (or lower)."
+        )
     elif stated is None and (primary or known is None):
         reader.default(f"Direction of {code}: {'lower' if known is False else 'higher'} is better.")
     return stated if stated is not None else known is not False
@@ -166,17 +226,23 @@ def _direction(reader: Reader, code: str, stated: bool | None, statement: Statem
 
 def _read_interval(reader: Reader, statement: Statement) -> None:
     plan, labelled = reader.plan, statement.field == "interval"
-    if statement.take(rf"{NEGATION}(?:bootstrap|confidence interval)\w*" + (r"|^\W*(?:none|no|n/a)\b" if labelled else "")):
+    if statement.take(
+        rf"{NEGATION}(?:bootstrap|confidence interval)\w*" + (r"|^\W*(?:none|no|n/a)\b" if labelled else "")
+    ):
         return
     if not (statement.take(r"\b(?:percentile )?bootstrap\w*") or "bootstrap" in statement.label.lower()):
         if labelled:
-            reader.problem(statement, "asks for an interval that is not a bootstrap", "Write it like: bootstrap N=1000.")
+            reader.problem(
+                statement, "asks for an interval that is not a bootstrap", "Write it like: bootstrap N=1000."
+            )
         return
     if level := statement.take(r"\b(\d\d(?:\.\d+)?) ?%"):
         plan.confidence = float(level[1]) / 100
     else:
         reader.default("Confidence interval: 95%, by the percentile method.")
-    found = statement.take(rf"(?:\b(?:n|b|n_\w+) ?= ?)({COUNT})") or statement.take(rf"({COUNT})(?= +(?:re)?(?:sampl|iter|repl|repe|draw|round|times))")
+    found = statement.take(rf"(?:\b(?:n|b|n_\w+) ?= ?)({COUNT})") or statement.take(
+        rf"({COUNT})(?= +(?:re)?(?:sampl|iter|repl|repe|draw|round|times))"
+    )
     found = found or (statement.take(rf"({COUNT})") if labelled else None)
     statement.take_all(r"\b(?:re)?sampl\w+|\bpercentile\b")
     plan.resamples = count(found[1]) if found else 1000

@@ -15,7 +15,8 @@ _AFTER = r"after|later than|>(?!=)"
 _FROM = r"on or after|from|since|starting|>=|≥"
 _PERIOD = (
     rf"(?:(?:from |between )?(?P<low>{_POINT}) ?(?P<joint>to|through|until|and|[-–—]|\.\.) ?(?P<high>{_POINT})"
-    rf"|(?P<sign>{_UNTIL}|{_FROM}|{_BEFORE}|{_AFTER})? ?(?<![\w.])(?P<point>{_POINT})(?P<tail> (?:and|or) (?:later|after|earlier|before)| onwards?| on\b(?! `| the))?)"
+    rf"|(?:(?P<sign>{_UNTIL}|{_FROM}|{_BEFORE}|{_AFTER}) ?)?(?<![\w.])(?P<point>{_POINT})(?P<tail> (?:and|or)"
+    r" (?:later|after|earlier|before)| onwards?| on\b(?! `| the))?)"
 )
 
 
@@ -24,7 +25,6 @@ def read_periods(reader: Reader, statements: list[Statement]) -> None:
     periods: dict[str, Period | None] = {}
     for statement in statements:
         statement.take_all(rf"`{re.escape(split.column or '')}`")
-        statement.rest = re.sub(r"(?<=\d) and (?=\d[\d-]* (?:is |for |as )(?:the )?(?:final|test))(?<!between)", " ;   ", statement.rest) if statement.rest.count(" for ") > 1 else statement.rest
         for role, found in pair_with_roles(statement, _PERIOD):
             try:
                 period = _period(found)
@@ -32,7 +32,9 @@ def read_periods(reader: Reader, statements: list[Statement]) -> None:
                 reader.problem(statement, str(error), "Write dates like 2027-03-01.")
             else:
                 if periods.setdefault(role, period) != period:
-                    reader.problem(statement, f"gives the {role} set more than one period", "Give one range, such as 2007 to 2009.")
+                    reader.problem(
+                        statement, f"gives the {role} set more than one period", "Give one range, such as 2007 to 2009."
+                    )
         statement.take_all(r"\b(?:earlier|later|before|after(?:wards)?|cut-?off)\b" if len(periods) == 1 else r"$^")
     if periods:
         tests = [periods[role] for role in test_roles(periods)] or [None]
@@ -62,4 +64,8 @@ def _period(found: re.Match[str]) -> Period:
 
 def _moment(text: str) -> Moment:
     text = text.strip("`")
-    return [float(text)] if re.fullmatch(r"[\d.]+", text) and text.count(".") < 2 else [float(part) for part in date_parts(text)]
+    return (
+        [float(text)]
+        if re.fullmatch(r"[\d.]+", text) and text.count(".") < 2
+        else [float(part) for part in date_parts(text)]
+    )

@@ -21,11 +21,14 @@ from autocodabench.text import printable, slugify
 MAX_STATEMENTS = 5000
 _OPERATION = (
     r"drop\w*|remov\w+|discard\w*|exclud\w+|except|omit\w*|ignor\w+|skip\w*|filter\w*|only|restrict\w*|subset|dedup\w*|duplicates?"
-    r"|keep|kept|leave out|left out|(?:sub|over|under|re|down|up)-?sampl\w+|smote|rebalanc\w+|(?:re)?weigh(?:t\w*)?|augment\w*|noise"
+    r"|keep|kept|leave out|left"
+    r" out|(?:sub|over|under|re|down|up)-?sampl\w+|smote|rebalanc\w+|(?:re)?weigh(?:t\w*)?|augment\w*|noise"
     r"|normali[sz]\w+|standardi[sz]\w+|(?:re)?scal(?:e|ed|es|ing)|log|logarithm\w*|log-\w+|transform\w*|convert\w*|encod\w+|imput\w+|fill\w*|replac\w+"
     r"|clip\w*|cap(?:ped)?|round(?:ed)?|thresholds?|binari[sz]\w+|bin(?:ned|s)|merg\w+|join\w*|combin\w+|aggregat\w+|averag\w+|select\w*|pca|outliers?"
-    r"|tun(?:e|ed|ing)|grid|calibrat\w+|ensembl\w+|early stopping|cross-?[ -]?validat\w+|folds?|k-fold|shuffl\w+|sort\w*|stratif\w+|leave-\w+-out"
-    r"|minus|plus|multipl(?:y|ied)|divid(?:e|ed) by|subtract\w*|penal\w+|instead|flip\w*|swap\w*|relabel\w*|mask\w*|regulari[sz]\w+"
+    r"|tun(?:e|ed|ing)|grid|calibrat\w+|ensembl\w+|early stopping|cross-?["
+    r" -]?validat\w+|folds?|k-fold|shuffl\w+|sort\w*|stratif\w+|leave-\w+-out"
+    r"|minus|plus|multipl(?:y|ied)|divid(?:e|ed)"
+    r" by|subtract\w*|penal\w+|instead|flip\w*|swap\w*|relabel\w*|mask\w*|regulari[sz]\w+"
     r"|half|third|quarter|twice|double[d]?|two|three|four|five|six|seven|eight|nine|ten|twenty|hundred|thousand|first|last|columns?"
 )
 _FILLER = (
@@ -64,8 +67,12 @@ def read_plan(text: str, name: str, today: date | None = None) -> Plan:
 
 
 def _title(heading: str, statements: list[Statement], name: str) -> str:
-    stated = [each.take_rest().strip("`*\". ") for each in statements if each.field == "title"]
-    title = next(iter(stated), "") or re.sub(r"(?i)^(?:implementation |competition )?plan\b\s*(?:for\b|[-—–:])?|[-—–:]\s*(?:implementation )?plan$", "", heading).strip("` ")
+    stated = [each.take_rest().strip('`*". ') for each in statements if each.field == "title"]
+    title = next(iter(stated), "") or re.sub(
+        r"(?i)^(?:implementation |competition )?plan\b\s*(?:for\b|[-—–:])?|[-—–:]\s*(?:implementation )?plan$",
+        "",
+        heading,
+    ).strip("` ")
     title = title or name.rpartition("/")[2].rpartition(".")[0] or "Competition"
     return (re.sub(r"[-_]", " ", title).capitalize() if re.fullmatch(r"[a-z0-9_-]+", title) else title)[:256]
 
@@ -73,7 +80,11 @@ def _title(heading: str, statements: list[Statement], name: str) -> str:
 def _read_imports(reader: Reader, statement: Statement) -> None:
     for span in list(re.finditer(CODE, statement.rest)):
         module = parse(span[1], "exec") if re.match(r"from |import ", span[1]) else None
-        if isinstance(module, ast.Module) and len(module.body) == 1 and isinstance(node := module.body[0], ast.Import | ast.ImportFrom):
+        if (
+            isinstance(module, ast.Module)
+            and len(module.body) == 1
+            and isinstance(node := module.body[0], ast.Import | ast.ImportFrom)
+        ):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             reader.plan.imports |= {alias.asname or alias.name: prefix + alias.name for alias in node.names}
             statement.blank(*span.span())
@@ -81,18 +92,42 @@ def _read_imports(reader: Reader, statement: Statement) -> None:
 
 def _account_for(reader: Reader, statement: Statement) -> None:
     leftover = re.sub(rf"\b(?:{_FILLER})\b|\W", "", statement.rest, flags=re.I)
-    if statement.section in (2, 3, 4) and statement.field not in ("note", "licence", "contact") and id(statement) not in reader.refused:
+    if (
+        statement.section in (2, 3, 4)
+        and statement.field not in ("note", "licence", "contact")
+        and id(statement) not in reader.refused
+    ):
         if risk := _risk(statement):
-            cause = f"could change the data, split, metric or baseline, and the compiler does not understand '{risk}' in it"
-            reader.problem(statement, cause, "Restate it with the fields in docs/plans.md, start it with 'Note:' if it changes nothing, or build with --model.")
+            cause = (
+                f"could change the data, split, metric or baseline, and the compiler does not understand '{risk}' in it"
+            )
+            reader.problem(
+                statement,
+                cause,
+                "Restate it with the fields in docs/plans.md, start it with 'Note:' if it changes nothing, or build"
+                " with --model.",
+            )
         elif leftover:
-            reader.note("plan-not-interpreted", statement, "has prose that is not interpreted", "It goes into the pages.")
+            reader.note(
+                "plan-not-interpreted", statement, "has prose that is not interpreted", "It goes into the pages."
+            )
     interpreted = statement.used and (not leftover or statement.section not in (2, 3, 4))
-    reader.plan.prose.append(Prose(section=statement.section, label=statement.label, text=statement.text, field=statement.field, line=statement.line, interpreted=interpreted))
+    reader.plan.prose.append(
+        Prose(
+            section=statement.section,
+            label=statement.label,
+            text=statement.text,
+            field=statement.field,
+            line=statement.line,
+            interpreted=interpreted,
+        )
+    )
 
 
 def _risk(statement: Statement) -> str | None:
-    rest = re.sub(r"https?://\S+|`(?:X|y|y_true|y_pred|y_score|NA|sklearn(?:\.datasets)?|scikit-learn)`", "", statement.rest)
+    rest = re.sub(
+        r"https?://\S+|`(?:X|y|y_true|y_pred|y_score|NA|sklearn(?:\.datasets)?|scikit-learn)`", "", statement.rest
+    )
     if statement.used:
         rest = re.sub(r"\b(?:numeric|categorical|text|other) columns\b", "", rest)
     found = re.search(rf"`[^`]*\w[^`]*`|(?<![A-Za-z])\d[\d.,]*%?|\b\w+_\w+\b|\b(?:{_OPERATION})\b", rest, re.I)

@@ -33,7 +33,9 @@ class Reader:
         """Record a value, unless the plan has already stated another."""
         earlier, line = self._stated.setdefault(what, (value, statement.line))
         if earlier != value:
-            self.problem(statement, f"gives the {what} as {value}, but line {line} gives {earlier}", "Keep one of them.")
+            self.problem(
+                statement, f"gives the {what} as {value}, but line {line} gives {earlier}", "Keep one of them."
+            )
         return value
 
     def stated(self, what: str) -> bool:

@@ -1,4 +1,4 @@
-"""Which part of a split a size or a period belongs to: '70% train, 30% test' and 'train on 2007, test on 2008' alike."""
+"""The part of a split that a size or period belongs to, in '70% train, 30% test' or 'train on 2007, test on 2008'."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,8 @@ from autocodabench.plan.statements import Statement
 
 _ROLE = re.compile(
     r"\b(?:(?P<train>train(?:ing)?)"
-    r"|(?:(?P<feedback>feedback|validation|val|dev|development|public)|(?P<final>final|private))(?:[- ]phase)?(?:'s)?(?: test(?:ing)?)?"
+    r"|(?:(?P<feedback>feedback|validation|val|dev|development|public)|(?P<final>final|private))(?:[-"
+    r" ]phase)?(?:'s)?(?: test(?:ing)?)?"
     r"|(?P<test>test(?:ing)?|h[eo]ld[- ]?out))(?:\b|(?=_))",
     re.I,
 )
@@ -22,14 +23,19 @@ def pair_with_roles(statement: Statement, pattern: str) -> list[tuple[str, re.Ma
         if found.lastgroup and (not roles or between or roles[-1][1] != found.lastgroup):
             roles.append((found.start(), found.lastgroup))
     if statement.field == "part" and (labelled := _ROLE.search(statement.label)):
-        roles = [(-1, labelled.lastgroup or "")] + [role for role in roles if len(values) > 1 and role[1] != labelled.lastgroup]
+        roles = [(-1, labelled.lastgroup or "")] + [
+            role for role in roles if len(values) > 1 and role[1] != labelled.lastgroup
+        ]
     if not values or not roles:
         return []
     names = [name for _, name in roles]
     if len(set(names)) == len(names) == len(values):
         paired = list(zip(names, values, strict=True))
     else:
-        paired = [(_nearest(roles, value, statement.rest, role_first=roles[0][0] < values[0].start()), value) for value in values]
+        paired = [
+            (_nearest(roles, value, statement.rest, role_first=roles[0][0] < values[0].start()), value)
+            for value in values
+        ]
     for _, value in paired:
         statement.blank(*value.span())
     return paired

@@ -1,5 +1,6 @@
 """Finding a plan's title and its seven sections, in any heading style."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,12 +17,15 @@ _WORDS = {
     6: r"ethics|ethical|dual",
     7: r"schedule|timeline|phases|sustainability|dates|calendar",
 }
-_BESIDE = r"and|the|of|use|sets?|definition|statement|description|considerations?|models?|competition|sources?|limits|risks?|privacy"
+_BESIDE = (
+    r"and|the|of|use|sets?|definition|statement|description|considerations?|models?|competition|sources?"
+    r"|limits|risks?|privacy"
+)
 _NUMBER = re.compile(r"(?:(?:section|part|step|§)\s*)?(?:\d{1,2}[.):]*|[IVX]{1,4}[.):])(?:\s*[-–—:]\s*|\s+)", re.I)
 
 
 class Heading(NamedTuple):
-    index: int
+    row: int
     style: str
     text: str
     section: int | None
@@ -39,13 +43,13 @@ def split_sections(text: str) -> tuple[str, list[Section]]:
     lines = text.split("\n")
     candidates = list(_headings(lines))
     chosen = _choose(candidates)
-    title = next((each for each in candidates if chosen and each.index < chosen[0].index), None)
+    title = next((each for each in candidates if chosen and each.row < chosen[0].row), None)
     for heading in [*chosen, *([title] if title else [])]:
-        lines[heading.index : heading.index + 1 + heading.underlined] = [""] * (1 + heading.underlined)
-    starts = [(0, OTHER), *((each.index, each.section or OTHER) for each in chosen), (len(lines), OTHER)]
+        lines[heading.row : heading.row + 1 + heading.underlined] = [""] * (1 + heading.underlined)
+    starts = [(0, OTHER), *((each.row, each.section or OTHER) for each in chosen), (len(lines), OTHER)]
     sections = [
         Section(number, start + 1, "\n".join(lines[start:end]))
-        for (start, number), (end, _) in zip(starts, starts[1:], strict=False)  # noqa: RUF007
+        for (start, number), (end, _) in itertools.pairwise(starts)
     ]
     return title.text if title else "", sections
 
@@ -86,7 +90,13 @@ def _headings(lines: list[str]) -> Iterator[Heading]:
         elif re.match(r"[-*+|>]\s", line):
             continue
         else:
-            style = ("#" if underline[1] == "=" else "##") if underline else "bold" if "**" in line or "__" in line else "plain"
+            style = (
+                ("#" if underline[1] == "=" else "##")
+                if underline
+                else "bold"
+                if "**" in line or "__" in line
+                else "plain"
+            )
         text = re.sub(r"\*\*|__|\\|^[^\w§*]+", "", line).strip(" *:")
         number = _NUMBER.match(text)
         section = _section_of(text[number.end() :] if number else text, loosely=bool(number) and style[0] == "#")

@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -28,9 +28,9 @@ class Statement:
     label: str
     text: str
     field: str | None
-    rest: str = field(init=False)  # what no reader has understood yet
 
     def __post_init__(self) -> None:
+        # What no reader has understood yet.
         self.rest = self.text if self.field or not self.label else f"{self.label}: {self.text}"
         self.used = False
 
@@ -105,8 +105,12 @@ class _Walker:
         pieces: list[tuple[int, list[str]]] = []
         for offset, row in enumerate(content.split("\n")):
             if len(row) > MAX_STATEMENT:
-                raise LimitExceeded(f"Line {line + offset} of the plan", "It is over 10,000 characters.", "Break it up.")
-            for position, part in enumerate(re.split(f"(?<=[.;,] )(?={_BOLD_LABEL.replace('([', '(?:[')})", row.strip())):
+                raise LimitExceeded(
+                    f"Line {line + offset} of the plan", "It is over 10,000 characters.", "Break it up."
+                )
+            for position, part in enumerate(
+                re.split(f"(?<=[.;,] )(?={_BOLD_LABEL.replace('([', '(?:[')})", row.strip())
+            ):
                 if position or not pieces or self._label(part)[0] or len(pieces[-1][1]) > 40:
                     pieces.append((line + offset, []))
                 pieces[-1][1].append(part)
@@ -140,7 +144,10 @@ class _Walker:
 
     def _table(self, table: SyntaxTreeNode, lead: str) -> Iterator[Statement]:
         rows = [
-            (self.section.first_line + (row.map or (0, 0))[0], [cell.children[0].content.strip() for cell in row.children])
+            (
+                self.section.first_line + (row.map or (0, 0))[0],
+                [cell.children[0].content.strip() for cell in row.children],
+            )
             for part in table.children
             for row in part.children
         ]

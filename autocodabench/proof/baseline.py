@@ -23,45 +23,78 @@ class Entry(NamedTuple):
     task: Task
 
     def logs(self, parent: Path, number: int) -> Path:
-        return parent / f"{number + 1}-{slugify(self.name.rpartition('/')[2], 'solution')}-task-{slugify(str(self.task.index), '0')}"
+        name = slugify(self.name.rpartition("/")[2], "solution")
+        return parent / f"{number + 1}-{name}-task-{slugify(str(self.task.index), '0')}"
 
 
 def pick_task(competition: Competition, index: str) -> Task:
     task = competition.task(index) if index else competition.tasks[0]
     if task is None:
-        raise InputError(f"The bundle has no task {index}. Its tasks are: {listing(each.index for each in competition.tasks)}.")
+        raise InputError(
+            f"The bundle has no task {index}. Its tasks are: {listing(each.index for each in competition.tasks)}."
+        )
     if task.on_platform:
-        raise InputError(f"Task {task.index} uses parts that only the platform has, so it cannot run here. Put them in the bundle.")
+        raise InputError(
+            f"Task {task.index} uses parts that only the platform has, so it cannot run here. Put them in the bundle."
+        )
     return task
 
 
 def entries_of(worker: Worker, solution: Tree | None, only_task: str) -> list[Entry]:
     competition = worker.competition
-    tasks = [pick_task(competition, only_task)] if only_task else [task for task in competition.tasks if not task.on_platform]
+    tasks = (
+        [pick_task(competition, only_task)]
+        if only_task
+        else [task for task in competition.tasks if not task.on_platform]
+    )
     if solution:
         return [Entry(solution.label, solution, task) for task in tasks]
-    return [Entry(each.path, worker.bundle.part(each.path), task) for each in competition.solutions for task in tasks if task.index in each.tasks]
+    return [
+        Entry(each.path, worker.bundle.part(each.path), task)
+        for each in competition.solutions
+        for task in tasks
+        if task.index in each.tasks
+    ]
 
 
 def prove_baseline(worker: Worker, entries: list[Entry], logs: Path) -> Trial:
     if not entries:
-        message, fix = "The bundle declares no solution that can run here, so nothing is proven.", "Declare one, or give --solution PATH."
+        message, fix = (
+            "The bundle declares no solution that can run here, so nothing is proven.",
+            "Declare one, or give --solution PATH.",
+        )
         return Trial(Diagnosis("nothing", f"{message} {fix}"), [finding("nothing-to-run", message, fix)])
 
     def score(number: int) -> Scored:
         entry = entries[number]
         scored = worker.score(entry.task, entry.files, entry.logs(logs, number))
-        log.info("  %s on task %s: %s", entry.name, entry.task.index, "failed" if scored.error else listing((f"{key} {value:.6g}" for key, value in scored.scores.items()), 3))
+        log.info(
+            "  %s on task %s: %s",
+            entry.name,
+            entry.task.index,
+            "failed" if scored.error else listing((f"{key} {value:.6g}" for key, value in scored.scores.items()), 3),
+        )
         return scored
 
     trial = Trial()
     for entry, scored in zip(entries, worker.sandbox.side_by_side(score, range(len(entries))), strict=True):
         trial.findings += scored.findings
-        trial.diagnosis = trial.diagnosis or diagnose(scored, entry.task.parts, f"{entry.name} on task {entry.task.index}: ")
-        trial.runs += [SolutionRun(solution=entry.name, task=entry.task.index, scores=scored.scores)] if scored.ok else []
+        trial.diagnosis = trial.diagnosis or diagnose(
+            scored, entry.task.parts, f"{entry.name} on task {entry.task.index}: "
+        )
+        trial.runs += (
+            [SolutionRun(solution=entry.name, task=entry.task.index, scores=scored.scores)] if scored.ok else []
+        )
     for task in worker.competition.tasks:
         if all(entry.task is not task for entry in entries):
-            trial.findings.append(finding("task-unproven", f"No solution ran on task {task.index}.", "Declare a solution for it.", line=task.line))
+            trial.findings.append(
+                finding(
+                    "task-unproven",
+                    f"No solution ran on task {task.index}.",
+                    "Declare a solution for it.",
+                    line=task.line,
+                )
+            )
     trial.findings += _weak_baseline(worker.competition, trial.runs)
     return trial
 

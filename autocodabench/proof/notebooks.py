@@ -17,7 +17,10 @@ def notebooks_of(snapshot: Snapshot) -> list[tuple[str | None, str]]:
     """Each notebook with its kit, or with None if it lies outside every declared part."""
     competition, tree = snapshot.competition, snapshot.tree
     found: list[tuple[str | None, str]] = [(kit, name) for kit in competition.kits for name in tree.part(kit).files]
-    declared = tuple(f"{path}/" if path else "" for path in [*competition.kits, *snapshot.data, *(each.path for each in competition.solutions)])
+    declared = tuple(
+        f"{path}/" if path else ""
+        for path in [*competition.kits, *snapshot.data, *(each.path for each in competition.solutions)]
+    )
     found += [(None, name) for name in tree.files if not name.startswith(declared)]
     return [(kit, name) for kit, name in found if name.lower().endswith(".ipynb")]
 
@@ -27,20 +30,41 @@ def prove_notebooks(worker: Worker, snapshot: Snapshot, logs: Path, *, required:
     if required and not any(kit is not None for kit, _ in notebooks):
         return Trial(Diagnosis("notebook", "The starting kit has no notebook."))
     if not notebooks:
-        trial.findings.append(finding("no-notebook", "The bundle has no notebook, so it is zipped without that proof.", "Add one to the starting kit."))
+        trial.findings.append(
+            finding(
+                "no-notebook",
+                "The bundle has no notebook, so it is zipped without that proof.",
+                "Add one to the starting kit.",
+            )
+        )
     for number, (kit, name) in enumerate(notebooks):
         shown = f"{kit}/{name}" if kit else name
         copy = logs / (f"{number + 1}-{slugify(Path(name).stem, 'notebook')}.ipynb" if number else "executed.ipynb")
         folder = Path(tempfile.mkdtemp(dir=worker.scratch))
         try:
             _lay_out(snapshot, kit, folder)
-            executed = run_notebook(worker.sandbox, worker.image, folder, f"{_unpacked(kit)}/{name}" if kit else name, copy, worker.scratch, worker.env)
+            executed = run_notebook(
+                worker.sandbox,
+                worker.image,
+                folder,
+                f"{_unpacked(kit)}/{name}" if kit else name,
+                copy,
+                worker.scratch,
+                worker.env,
+            )
         finally:
             remove(folder)
         trial.cells += executed.cells
         trial.findings += executed.findings
         if executed.error:
-            trial.findings.append(finding("notebook-failed", f"The notebook {executed.error}".replace("notebook cell", "notebook's cell"), f"See {copy}.", shown))
+            trial.findings.append(
+                finding(
+                    "notebook-failed",
+                    f"The notebook {executed.error}".replace("notebook cell", "notebook's cell"),
+                    f"See {copy}.",
+                    shown,
+                )
+            )
             trial.diagnosis = Diagnosis("notebook", f"{shown}: {executed.error}", executed.output, executed.timed_out)
             break
     return trial
@@ -52,8 +76,13 @@ def _lay_out(snapshot: Snapshot, kit: str | None, folder: Path) -> None:
         snapshot.tree.extract(folder)
         return
     phases = [phase for phase in competition.phases if phase.starting_kit == kit]
-    shared = [*(["input_data"] if competition.shares_input_data else []), *(["ingestion_program", "scoring_program"] if competition.shares_programs else [])]
-    for path in dict.fromkeys([kit, *(phase.public_data for phase in phases if phase.public_data), *snapshot.paths(*shared)]):
+    shared = [
+        *(["input_data"] if competition.shares_input_data else []),
+        *(["ingestion_program", "scoring_program"] if competition.shares_programs else []),
+    ]
+    for path in dict.fromkeys(
+        [kit, *(phase.public_data for phase in phases if phase.public_data), *snapshot.paths(*shared)]
+    ):
         snapshot.tree.part(path).extract(folder / _unpacked(path))
     folder.chmod(0o755)
 

@@ -1,6 +1,7 @@
 """Opening a bundle from anywhere, to check it on a copy or to score a submission against it."""
 
 from pathlib import Path
+from typing import Any
 
 from autocodabench.bundle.archive import write_zip
 from autocodabench.bundle.competition import Task
@@ -9,10 +10,10 @@ from autocodabench.bundle.tree import Tree
 from autocodabench.checks.catalogue import finding, rejects_upload
 from autocodabench.checks.programs import declared_paths
 from autocodabench.checks.validate import Lint, lint
-from autocodabench.job import Job, R
+from autocodabench.job import Job
 from autocodabench.proof.baseline import pick_task
 from autocodabench.requests import CheckRequest, Request, ScoreRequest, path_of
-from autocodabench.results import BundleResult, Failure, ScoreResult, errors_in, first_error
+from autocodabench.results import BundleResult, Failure, ReformatResult, ScoreResult, errors_in, first_error
 from autocodabench.runtime.worker import Worker
 from autocodabench.text import slugify
 
@@ -33,7 +34,7 @@ def copy_bundle(job: Job[BundleResult], request: CheckRequest) -> Path:
     return copy
 
 
-def open_for_scoring(job: Job[ScoreResult], request: ScoreRequest) -> tuple[Worker, Task]:
+def open_for_scoring(job: Job[ScoreResult] | Job[ReformatResult], request: ScoreRequest) -> tuple[Worker, Task]:
     """Faults in other tasks, and doubts about the design, are left to `validate`."""
     tree = Tree.of(path_of(request.bundle))
     checked = lint(tree, deep=False)
@@ -46,14 +47,25 @@ def open_for_scoring(job: Job[ScoreResult], request: ScoreRequest) -> tuple[Work
     if fatal or not task or "scoring_program" not in task.parts or not competition.columns:
         job.result.stage_failed = "validation"
         raise Failure(f"The bundle is not valid. {first_error(fatal or checked.findings)}", checked.findings)
-    job.result.findings += [each for each in checked.findings if each.severity == "warning" and (each.id == "ingestion-during-scoring" or each.file.startswith(own))]
+    job.result.findings += [
+        each
+        for each in checked.findings
+        if each.severity == "warning" and (each.id == "ingestion-during-scoring" or each.file.startswith(own))
+    ]
     _choose_image(job, request, checked)
     return Worker(job.sandbox, job.image.id, tree, competition, job.run.scratch, dict(request.extra_env)), task
 
 
-def _choose_image(job: Job[R], request: Request, checked: Lint) -> None:
+def _choose_image(job: Job[Any], request: Request, checked: Lint) -> None:
     declared = checked.competition.image
     job.use_image(request.image or declared)
     if job.image.name != declared:
         message = f"This ran in {job.image.name}, not in the declared {declared}, which is not proven."
-        job.result.findings.append(finding("image-changed", message, "A zip from this run names the image that passed.", line=checked.competition.image_line))
+        job.result.findings.append(
+            finding(
+                "image-changed",
+                message,
+                "A zip from this run names the image that passed.",
+                line=checked.competition.image_line,
+            )
+        )

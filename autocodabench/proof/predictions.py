@@ -25,7 +25,7 @@ def public_data(worker: Worker, task: Task) -> Tree | None:
 
 @contextmanager
 def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) -> Iterator[Tree | Diagnosis]:
-    """Yield the files that `script` wrote, or why it failed. It finds the data beside it, in data/ and in its arguments."""
+    """Yield the files that `script` wrote, or why it failed. The data lies beside it, in data/ and in its arguments."""
     folder = Path(tempfile.mkdtemp(dir=worker.scratch))
     try:
         data = public_data(worker, task) or Tree("no data", {})
@@ -33,20 +33,42 @@ def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) 
         output.mkdir()
         if script != DRIVER:
             for place in ("", "data"):
-                data.only(name for name in data.files if not code.has(f"{place}/{name}".lstrip("/"))).extract(program / place)
+                data.only(name for name in data.files if not code.has(f"{place}/{name}".lstrip("/"))).extract(
+                    program / place
+                )
         before = {path: path.stat().st_mtime_ns for path in program.rglob("*")}
-        mounts = [Mount(program, "/app/program", "rw"), Mount(output, "/app/output", "rw"), Mount(data.extract(folder / "data"), "/app/input_data")]
-        arguments = ["/app/input_data", "/app/output"] if script == DRIVER or b"argv" in code.read(script, 10**6) else []
-        job = Job(worker.image, [*PYTHON, "-B", f"./{script}", *arguments], mounts, "/app/program", worker.env, worker.competition.time_limit(task))
+        mounts = [
+            Mount(program, "/app/program", "rw"),
+            Mount(output, "/app/output", "rw"),
+            Mount(data.extract(folder / "data"), "/app/input_data"),
+        ]
+        arguments = (
+            ["/app/input_data", "/app/output"] if script == DRIVER or b"argv" in code.read(script, 10**6) else []
+        )
+        job = Job(
+            worker.image,
+            [*PYTHON, "-B", f"./{script}", *arguments],
+            mounts,
+            "/app/program",
+            worker.env,
+            worker.competition.time_limit(task),
+        )
         outcome = worker.sandbox.run(job)
         outcome.save(logs, "predicting")
         scrub(folder)
         if not outcome.ok:
-            yield Diagnosis("submission", f"{script} {outcome.cause()}", outcome.stderr or outcome.stdout, outcome.ending == "timeout")
+            yield Diagnosis(
+                "submission",
+                f"{script} {outcome.cause()}",
+                outcome.stderr or outcome.stdout,
+                outcome.ending == "timeout",
+            )
         elif any(output.iterdir()):
             yield Tree.of(output)
         else:
             tree = Tree.of(program)
-            yield tree.only(name for name in tree.files if before.get(program / name) != (program / name).stat().st_mtime_ns)
+            yield tree.only(
+                name for name in tree.files if before.get(program / name) != (program / name).stat().st_mtime_ns
+            )
     finally:
         remove(folder)

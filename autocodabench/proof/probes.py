@@ -22,26 +22,60 @@ _NUMBER = r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?"
 
 def try_bad_submissions(worker: Worker, good: Entry, scores: Scores, predictions: Path, logs: Path) -> list[Finding]:
     """`predictions` is what the good submission's prediction step wrote."""
-    misnamed = {name if is_metadata(name) else posixpath.join(posixpath.dirname(name), f"my{index}.misnamed"): file for index, (name, file) in enumerate(good.files.files.items())}
-    entries = [Entry("empty", Tree("empty", {}), good.task), Entry("misnamed", Tree("misnamed", misnamed), good.task), good._replace(name="repeat")]
+    misnamed = {
+        name if is_metadata(name) else posixpath.join(posixpath.dirname(name), f"my{index}.misnamed"): file
+        for index, (name, file) in enumerate(good.files.files.items())
+    }
+    entries = [
+        Entry("empty", Tree("empty", {}), good.task),
+        Entry("misnamed", Tree("misnamed", misnamed), good.task),
+        good._replace(name="repeat"),
+    ]
     if not good.task.ingestion_during_scoring and predictions.is_dir() and (spoilt := _with_nan(Tree.of(predictions))):
         parts = {role: path for role, path in good.task.parts.items() if role != "ingestion_program"}
         entries.append(Entry("NaN", spoilt, dataclasses.replace(good.task, parts=parts)))
     found = []
-    results = worker.sandbox.side_by_side(lambda entry: worker.score(entry.task, entry.files, logs / entry.name.lower()), entries)
+    results = worker.sandbox.side_by_side(
+        lambda entry: worker.score(entry.task, entry.files, logs / entry.name.lower()), entries
+    )
     for entry, scored in zip(entries, results, strict=True):
         shown = listing(f"{key} {value:.6g}" for key, value in scored.scores.items())
         if entry.name == "repeat":
             found += varies(good.name, scores, scored.scores)
         elif scored.ok:
-            message = f"{'An' if entry.name == 'empty' else 'A'} {entry.name} submission gets a score ({shown}), and could rank first."
-            found.append(finding("bad-submission-scored", message, "Make the scorer exit with a message that a participant can act on.", good.task.parts["scoring_program"]))
+            message = (
+                f"{'An' if entry.name == 'empty' else 'A'} {entry.name} submission gets a score ({shown}), and could"
+                " rank first."
+            )
+            found.append(
+                finding(
+                    "bad-submission-scored",
+                    message,
+                    "Make the scorer exit with a message that a participant can act on.",
+                    good.task.parts["scoring_program"],
+                )
+            )
     return found
 
 
 def varies(solution: str, first: Scores, second: Scores) -> list[Finding]:
-    changed = [f"{key} {value:.6g}, then {f'{second[key]:.6g}' if key in second else 'none'}" for key, value in first.items() if not re.search(r"(?i)time|duration|second", key) and abs(second.get(key, float("inf")) - value) > 1e-9]
-    return [finding("score-varies", f"Run twice, it scored {listing(changed, 3)}.", "Seed it, if you want it to repeat.", solution)] if changed else []
+    changed = [
+        f"{key} {value:.6g}, then {f'{second[key]:.6g}' if key in second else 'none'}"
+        for key, value in first.items()
+        if not re.search(r"(?i)time|duration|second", key) and abs(second.get(key, float("inf")) - value) > 1e-9
+    ]
+    return (
+        [
+            finding(
+                "score-varies",
+                f"Run twice, it scored {listing(changed, 3)}.",
+                "Seed it, if you want it to repeat.",
+                solution,
+            )
+        ]
+        if changed
+        else []
+    )
 
 
 def _with_nan(output: Tree) -> Tree | None:
@@ -52,6 +86,10 @@ def _with_nan(output: Tree) -> Tree | None:
         if name.endswith(".json"):
             text = re.sub(rf"(?<=[\[:,])\s*{_NUMBER}(?=\s*[,\]}}])", "NaN", text)
         else:  # the last cell of each row, so that identifiers and a header stay
-            text = re.sub(rf"(?m)(?:^|(?<=[\s,;])){_NUMBER}[ \t]*$" if re.search(r"\d\s*$", text) else r"[^,;\t\n]+(?=\n|\Z)", "nan", text)
+            text = re.sub(
+                rf"(?m)(?:^|(?<=[\s,;])){_NUMBER}[ \t]*$" if re.search(r"\d\s*$", text) else r"[^,;\t\n]+(?=\n|\Z)",
+                "nan",
+                text,
+            )
         files[name] = File(len(text), partial(io.BytesIO, text.encode()))
     return Tree("nan", files) if tables else None

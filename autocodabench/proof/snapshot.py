@@ -20,17 +20,31 @@ class Snapshot:
 
     def paths(self, *roles: str) -> tuple[str, ...]:
         """Where the tasks' parts with these roles lie in the bundle."""
-        return tuple(dict.fromkeys(task.parts[role] for task in self.competition.tasks for role in roles if role in task.parts))
+        return tuple(
+            dict.fromkeys(task.parts[role] for task in self.competition.tasks for role in roles if role in task.parts)
+        )
 
     @property
     def data(self) -> tuple[str, ...]:
-        public = [phase.public_data for phase in self.competition.phases if phase.public_data and phase.public_data not in self.competition.kits]
+        public = [
+            phase.public_data
+            for phase in self.competition.phases
+            if phase.public_data and phase.public_data not in self.competition.kits
+        ]
         return (*self.paths("input_data", "reference_data"), *public)
 
     def code(self) -> Files:
         """All that a repair may touch, inner zips included."""
         competition = self.competition
         files = code_of(self.tree)
-        for path in [*self.paths("ingestion_program", "scoring_program"), *competition.kits, *(each.path for each in competition.solutions)]:
+        for path in [
+            *self.paths("ingestion_program", "scoring_program"),
+            *competition.kits,
+            *(each.path for each in competition.solutions),
+        ]:
             files |= code_of(self.tree.part(path), f"{path}/") if path in self.tree.files else {}
-        return {name: content for name, content in files.items() if not name.startswith(tuple(f"{path}/" for path in self.data))}
+        return {
+            name: content
+            for name, content in files.items()
+            if not name.startswith(tuple(f"{path}/" for path in self.data))
+        }

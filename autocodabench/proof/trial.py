@@ -21,4 +21,6 @@ def diagnose(scored: Scored, parts: dict[str, str], subject: str = "") -> Diagno
     stage = scored.stage_failed or "scoring"
     visible = next((step.visible for step in scored.steps if step.stage == stage), [])
     output = next((step.outcome.stderr or step.outcome.stdout for step in scored.steps if step.stage == stage), "")
-    return Diagnosis(stage, f"{subject}{scored.error}", output, scored.timed_out, parts.get(f"{stage}_program", ""), visible)
+    return Diagnosis(
+        stage, f"{subject}{scored.error}", output, scored.timed_out, parts.get(f"{stage}_program", ""), visible
+    )

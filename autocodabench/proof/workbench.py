@@ -50,7 +50,9 @@ class Proof:
 
 
 class Workbench:
-    def __init__(self, job: Job[BundleResult], bundle: Path, repairers: list[Repairer], plan: LockedPlan | None = None) -> None:
+    def __init__(
+        self, job: Job[BundleResult], bundle: Path, repairers: list[Repairer], plan: LockedPlan | None = None
+    ) -> None:
         """With a plan, this is a build: it needs a notebook, and its solutions make their own predictions."""
         self.job, self.bundle, self.plan = job, bundle, plan
         self.solution: Tree | None = None  # run in place of the declared ones
@@ -82,14 +84,20 @@ class Workbench:
     def validate(self) -> None:
         snapshot = self.snapshot()
         self._mender = Mender(self._repairers, snapshot.paths("scoring_program"), snapshot.data)
-        if (error := first_error(snapshot.lint.findings)) and any(each.id == "command-file" for each in snapshot.lint.findings):
+        if (error := first_error(snapshot.lint.findings)) and any(
+            each.id == "command-file" for each in snapshot.lint.findings
+        ):
             self._mend(Proof(), Diagnosis("validation", error))
         if error := first_error(self.snapshot().lint.findings):
             raise Failure(f"The bundle is not valid. {error}")
 
     def unproven(self) -> list[Kind]:
         key = self.snapshot().key
-        return [kind for kind, proof in self.proofs.items() if not (proof.passed and proof.snapshot and proof.snapshot.key == key)]
+        return [
+            kind
+            for kind, proof in self.proofs.items()
+            if not (proof.passed and proof.snapshot and proof.snapshot.key == key)
+        ]
 
     def attempts_left(self, kind: Kind) -> int:
         return BUDGETS[kind] - self.job.result.attempts_used[kind]
@@ -115,7 +123,16 @@ class Workbench:
             error = proof.trial.diagnosis.error if proof.trial.diagnosis else None
         proof.refusal = None
         proof.history += [f"{label}: {error}"] if error else []
-        self.job.result.attempts.append(Attempt(kind=kind, label=label, ok=not error, error=error, seconds=round(time.monotonic() - started, 2), logs_dir=str(logs)))
+        self.job.result.attempts.append(
+            Attempt(
+                kind=kind,
+                label=label,
+                ok=not error,
+                error=error,
+                seconds=round(time.monotonic() - started, 2),
+                logs_dir=str(logs),
+            )
+        )
         self.job.run.event("attempt_finished", check=kind, label=label, ok=not error, error=error)
         log.info("%s: %s", kind.capitalize(), f"failed. {error}" if error else "passed")
         return error
@@ -132,7 +149,12 @@ class Workbench:
         kind, proof = next((kind, proof) for kind, proof in self.proofs.items() if not proof.passed)
         diagnosis = proof.trial.diagnosis
         library = diagnosis and missing_library(diagnosis, self.snapshot().code())
-        advice = f" The image has no {library}: run `autocodabench image build --with {package_of(library)}`, or give --image." if library else ""
+        advice = (
+            f" The image has no {library}: run `autocodabench image build --with {package_of(library)}`, or give"
+            " --image."
+            if library
+            else ""
+        )
         last = proof.history[-1].partition(": ")[2] if proof.history else "it did not run"
         return Failure(f"The {kind} is red, so nothing is zipped. {last}{advice} Logs: {proof.logs}")
 
@@ -141,7 +163,9 @@ class Workbench:
         good = self._entries(worker)[0]
         log.info("Trying empty, misnamed and NaN submissions")
         predictions = good.logs(proof.logs or Path(), 0) / "prediction_output"
-        proof.trial.findings += try_bad_submissions(worker, good, proof.trial.runs[0].scores, predictions, self.job.run.folder / "run_logs" / "bad_submissions")
+        proof.trial.findings += try_bad_submissions(
+            worker, good, proof.trial.runs[0].scores, predictions, self.job.run.folder / "run_logs" / "bad_submissions"
+        )
 
     def zip(self) -> Path:
         """The gate: only the very files that passed lint and both proofs, under the plan that was locked."""
@@ -150,7 +174,10 @@ class Workbench:
             if self.plan:
                 self.plan.verify()
             if not snapshot.lint.clean or (stale := self.unproven()):
-                raise Failure(f"Nothing is zipped without a fresh pass of: {', '.join(stale) if snapshot.lint.clean else 'validation'}.")
+                raise Failure(
+                    "Nothing is zipped without a fresh pass of:"
+                    f" {', '.join(stale) if snapshot.lint.clean else 'validation'}."
+                )
             if Tree.of(self.bundle).digest != snapshot.tree.digest:
                 self._snapshot = None
                 raise Failure("The bundle was edited after its proofs, so nothing is zipped. Run it again.")
@@ -165,13 +192,19 @@ class Workbench:
         snapshot.competition.describe_in(result)
         result.docker_image = self.job.image.name
         result.validate_bundle, result.validate_runtime = snapshot.lint.clean, not self.unproven()
-        result.findings += [*snapshot.lint.findings, *(each for proof in self.proofs.values() for each in proof.trial.findings)]
+        result.findings += [
+            *snapshot.lint.findings,
+            *(each for proof in self.proofs.values() for each in proof.trial.findings),
+        ]
         result.runs, result.cells_executed = self.proofs["baseline"].trial.runs, self.proofs["notebook"].trial.cells
         result.baseline_scores = result.runs[0].scores if result.runs and self.proofs["baseline"].passed else {}
         if self.plan:
             self.plan.record(result.deviations)
         elif result.deviations:
-            write_atomically(self.job.run.folder / "deviations.md", f"# Deviations\n\n{as_markdown(result.deviations, 'The bundle said')}")
+            write_atomically(
+                self.job.run.folder / "deviations.md",
+                f"# Deviations\n\n{as_markdown(result.deviations, 'The bundle said')}",
+            )
 
     def _run(self, kind: Kind, logs: Path) -> tuple[Snapshot, Trial]:
         snapshot = self.snapshot()
@@ -190,7 +223,11 @@ class Workbench:
 
     def _make_predictions(self, snapshot: Snapshot, logs: Path) -> Diagnosis | None:
         worker = self._worker(snapshot)
-        entries = [each for each in self._entries(worker) if DRIVER in each.files.files and "ingestion_program" not in each.task.parts]
+        entries = [
+            each
+            for each in self._entries(worker)
+            if DRIVER in each.files.files and "ingestion_program" not in each.task.parts
+        ]
         made: dict[str, bytes | None] = {}
 
         def make(number: int) -> Diagnosis | None:
@@ -198,7 +235,11 @@ class Workbench:
             with predicting(worker, entry.task, entry.files, DRIVER, entry.logs(logs, number)) as wrote:
                 if isinstance(wrote, Diagnosis):
                     return wrote
-                changed = [name for name in wrote.files if wrote.hashes[name] != snapshot.tree.hashes.get(f"{entry.name}/{name}")]
+                changed = [
+                    name
+                    for name in wrote.files
+                    if wrote.hashes[name] != snapshot.tree.hashes.get(f"{entry.name}/{name}")
+                ]
                 made.update({f"{entry.name}/{name}": wrote.read(name, wrote.files[name].size) for name in changed})
                 return None
 
@@ -212,7 +253,9 @@ class Workbench:
         now = self.snapshot()
         changed = difference(tried.code(), now.code()) if now is not tried else {}
         kits = tuple(f"{kit}/" for kit in now.competition.kits)
-        return now.key[1:] != tried.key[1:] or any((name.startswith(kits) or name.endswith(".ipynb")) == (kind == "notebook") for name in changed)
+        return now.key[1:] != tried.key[1:] or any(
+            (name.startswith(kits) or name.endswith(".ipynb")) == (kind == "notebook") for name in changed
+        )
 
     def _mend(self, proof: Proof, diagnosis: Diagnosis) -> bool:
         snapshot = self.snapshot()
@@ -233,7 +276,9 @@ class Workbench:
         return answer is not None
 
     def _worker(self, snapshot: Snapshot) -> Worker:
-        return Worker(self.job.sandbox, snapshot.image.id, snapshot.tree, snapshot.competition, self.job.run.scratch, snapshot.env)
+        return Worker(
+            self.job.sandbox, snapshot.image.id, snapshot.tree, snapshot.competition, self.job.run.scratch, snapshot.env
+        )
 
     def _entries(self, worker: Worker) -> list[Entry]:
         return entries_of(worker, self.solution, self.only_task)

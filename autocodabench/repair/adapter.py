@@ -1,4 +1,4 @@
-"""Reformatting a stranger's submission, attempt by attempt. Repairers get its code and the public interface, nothing else."""
+"""Reformatting a submission, attempt by attempt. Repairers get its code and the public interface, nothing else."""
 
 import logging
 import re
@@ -30,24 +30,49 @@ from autocodabench.text import listing
 log = logging.getLogger("autocodabench")
 MAX_ATTEMPTS = 4
 NOTES = "adapter_notes.md"
-_OFF_LIMITS = re.compile(r"(?i)(^|/)(expected_result\.json|(updated_)?implementation_plan\.md|report\.pdf|reference_data(\.zip|/.*))$")
+_OFF_LIMITS = re.compile(
+    r"(?i)(^|/)(expected_result\.json|(updated_)?implementation_plan\.md|report\.pdf|reference_data(\.zip|/.*))$"
+)
 
 
 def blind_copy(job: Job[ReformatResult], submission: Tree, worker: Worker) -> Path:
     """The submission without links, off-limits files and copies of reference data."""
-    references = [worker.bundle.part(task.parts["reference_data"]) for task in worker.competition.tasks if "reference_data" in task.parts]
+    references = [
+        worker.bundle.part(task.parts["reference_data"])
+        for task in worker.competition.tasks
+        if "reference_data" in task.parts
+    ]
     sizes = {entry.size for entry in submission.files.values()} - {0}
     secret = {tree.hash_of(name) for tree in references for name, entry in tree.files.items() if entry.size in sizes}
     has_code = bool(code_of(submission))  # perfect predictions on their own are no leak
-    withheld = [name for name in submission.files if _OFF_LIMITS.search(name) or (has_code and secret and submission.hashes[name] in secret)]
+    withheld = [
+        name
+        for name in submission.files
+        if _OFF_LIMITS.search(name) or (has_code and secret and submission.hashes[name] in secret)
+    ]
     if left_out := [*submission.links, *withheld]:
-        message = f"Links, reference data and records of the experiment are off limits, and were left out: {listing(left_out)}."
-        job.result.findings.append(finding("submission-withheld", message, "Put any real file that the code needs in its place.", left_out[0]))
-    return submission.only(name for name in submission.files if name not in withheld).extract(job.run.scratch / "submission")
+        message = (
+            "Links, reference data and records of the experiment are off limits, and were left out:"
+            f" {listing(left_out)}."
+        )
+        job.result.findings.append(
+            finding("submission-withheld", message, "Put any real file that the code needs in its place.", left_out[0])
+        )
+    return submission.only(name for name in submission.files if name not in withheld).extract(
+        job.run.scratch / "submission"
+    )
 
 
 class Adapter:
-    def __init__(self, job: Job[ReformatResult], worker: Worker, task: Task, interface: Interface, code: Path, repairers: list[Repairer]) -> None:
+    def __init__(
+        self,
+        job: Job[ReformatResult],
+        worker: Worker,
+        task: Task,
+        interface: Interface,
+        code: Path,
+        repairers: list[Repairer],
+    ) -> None:
         self.job, self._worker, self._task, self._interface, self._code = job, worker, task, interface, code
         self._mender = Mender(repairers)
         self._changes: list[Deviation] = []
@@ -62,7 +87,10 @@ class Adapter:
         result.attempts_used += 1
         label = f"attempt_{result.attempts_used}"
         log.info("Attempt %d of %d", result.attempts_used, MAX_ATTEMPTS)
-        folder, logs = Tree.of(self._code).extract(self.job.run.folder / label), self.job.run.folder / "run_logs" / label
+        folder, logs = (
+            Tree.of(self._code).extract(self.job.run.folder / label),
+            self.job.run.folder / "run_logs" / label,
+        )
         logs.mkdir(parents=True)
         notes = [str(change) for change in self._changes]
         if self._refusal:
@@ -76,9 +104,23 @@ class Adapter:
         self._refusal = None
         self._history += [f"{label}: {error}"] if error else []
         write_atomically(folder / NOTES, "".join(f"- {' '.join(note.split())}\n" for note in notes) or "No changes.\n")
-        result.adapter_notes, result.final_attempt_dir, result.logs_dir, result.extra_env = notes, str(folder), str(logs), self._worker.env
+        result.adapter_notes, result.final_attempt_dir, result.logs_dir, result.extra_env = (
+            notes,
+            str(folder),
+            str(logs),
+            self._worker.env,
+        )
         result.stage_failed = self._diagnosis.stage if error else None
-        result.attempts.append(Attempt(kind="submission", label=label, ok=not error, error=error, seconds=round(time.monotonic() - started, 2), logs_dir=str(logs)))
+        result.attempts.append(
+            Attempt(
+                kind="submission",
+                label=label,
+                ok=not error,
+                error=error,
+                seconds=round(time.monotonic() - started, 2),
+                logs_dir=str(logs),
+            )
+        )
         self.job.run.event("attempt_finished", label=label, ok=not error, error=error)
         log.info("Attempt %d %s", result.attempts_used, f"failed. {error}" if error else "passed")
         return error
@@ -89,7 +131,15 @@ class Adapter:
             return False
         unwrapped = self._unwrap()
         files, self._diagnosis.earlier = code_of(Tree.of(self._code)), list(self._history)
-        answer = self._mender.mend(files, replace(self._diagnosis, stage="submission") if unwrapped else self._diagnosis, self._worker.image) if files else None
+        answer = (
+            self._mender.mend(
+                files,
+                replace(self._diagnosis, stage="submission") if unwrapped else self._diagnosis,
+                self._worker.image,
+            )
+            if files
+            else None
+        )
         if isinstance(answer, Refusal):
             self._refusal = answer
         elif isinstance(answer, Repair):
@@ -109,7 +159,10 @@ class Adapter:
         if place := reads_reference(files):
             reason = f"The submission reads the reference data ({place}), which is off limits. "
         elif library := missing_library(self._diagnosis, files):
-            reason = f"The submission needs the library {library}, which {self.job.image.name} does not have; nothing is installed at run time. "
+            reason = (
+                f"The submission needs the library {library}, which {self.job.image.name} does not have; nothing is"
+                " installed at run time. "
+            )
         raise Failure(reason + self._history[-1].partition(": ")[2])
 
     def _run(self, folder: Path, logs: Path, notes: list[str]) -> Diagnosis | None:
@@ -131,8 +184,15 @@ class Adapter:
         brought = predictions_in(tree, self._interface)
         if not scripts or (brought and re.search(r"(?i)pred|submi|answer", brought)):
             return None
-        runnable = [name for name in scripts if re.search(rb"__main__|(?m:^\S.*(?:savetxt|to_csv|write\w*|open)\()", tree.read(name, 10**6))]
-        script = next((name for name in (DRIVER, "main.py", "run.py", "predict.py") if name in runnable), runnable[0] if len(runnable) == 1 else DRIVER)
+        runnable = [
+            name
+            for name in scripts
+            if re.search(rb"__main__|(?m:^\S.*(?:savetxt|to_csv|write\w*|open)\()", tree.read(name, 10**6))
+        ]
+        script = next(
+            (name for name in (DRIVER, "main.py", "run.py", "predict.py") if name in runnable),
+            runnable[0] if len(runnable) == 1 else DRIVER,
+        )
         if DRIVER not in scripts and (script == DRIVER or find_model(code_of(tree), self._interface)):
             script = DRIVER
             write_atomically(folder / DRIVER, self._interface.driver or (TEMPLATES / DRIVER).read_bytes())
@@ -140,9 +200,14 @@ class Adapter:
             if isinstance(wrote, Diagnosis):
                 return wrote
             if not (made := predictions_in(wrote, self._interface)):
-                return Diagnosis("submission", f"{script} ran, but wrote no one file of predictions (it wrote: {listing(wrote.files)}).")
+                return Diagnosis(
+                    "submission",
+                    f"{script} ran, but wrote no one file of predictions (it wrote: {listing(wrote.files)}).",
+                )
             write_atomically(folder / Path(made).name, wrote.read(made, wrote.files[made].size))
-        notes.append(f"{Path(made).name}: made by running {script} on the public data (the bundle takes predictions, not code)")
+        notes.append(
+            f"{Path(made).name}: made by running {script} on the public data (the bundle takes predictions, not code)"
+        )
         return None
 
     def _unwrap(self) -> bool:
@@ -150,8 +215,19 @@ class Adapter:
         while True:
             tree = Tree.of(self._code)
             # Notes may lie beside the folder, but nothing that could be run or scored.
-            wrapper = tree.only(name for name in tree.files if "/" in name or not re.match(r"(?i)readme|licen[sc]e|requirements|.*\.(md|pdf)$", name)).wrapper()
+            wrapper = tree.only(
+                name
+                for name in tree.files
+                if "/" in name or not re.match(r"(?i)readme|licen[sc]e|requirements|.*\.(md|pdf)$", name)
+            ).wrapper()
             if not wrapper or f"{wrapper}/" in f"{self._interface.module.replace('.', '/')}":
                 return len(self._changes) > count
             self._code /= wrapper
-            self._changes.append(Deviation(original=f"{wrapper}/", reason="the worker keeps a wrapping folder", change="its contents at the top", files=[wrapper]))
+            self._changes.append(
+                Deviation(
+                    original=f"{wrapper}/",
+                    reason="the worker keeps a wrapping folder",
+                    change="its contents at the top",
+                    files=[wrapper],
+                )
+            )

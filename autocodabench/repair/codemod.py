@@ -37,9 +37,8 @@ class Rewriter(cst.CSTTransformer):
             return script
 
     def imported_name(self, node: cst.CSTNode) -> str | None:
-        names = self.get_metadata(QualifiedNameProvider, node, set())
-        (only, *others) = names or [None]  # type: ignore[misc]
-        return only.name if only and not others and only.source == QualifiedNameSource.IMPORT else None
+        names = list(self.get_metadata(QualifiedNameProvider, node, set()))
+        return names[0].name if len(names) == 1 and names[0].source == QualifiedNameSource.IMPORT else None
 
     def spelled(self, name: str, root: cst.CSTNode) -> cst.BaseExpression:
         """`name`, through the alias that the code uses at `root` if that reaches it, else through a new import."""
@@ -49,11 +48,15 @@ class Rewriter(cst.CSTTransformer):
         if module == "builtins":
             return cst.Name(last)
         if base and name.startswith(base + "."):
-            if base in ("sklearn", "scipy", "collections", "urllib") and module != base:  # these do not load their parts
+            if (
+                base in ("sklearn", "scipy", "collections", "urllib") and module != base
+            ):  # these do not load their parts
                 self._needed.add(f"import {module}")
             return cst.parse_expression(text_of(root) + name[len(base) :])
         top = name.partition(".")[0]
-        self._needed.add(f"import {top if top in ('numpy', 'math', 'datetime', 'tensorflow', 'keras') else module or name}")
+        self._needed.add(
+            f"import {top if top in ('numpy', 'math', 'datetime', 'tensorflow', 'keras') else module or name}"
+        )
         return cst.parse_expression(name)
 
     def by_own_name(self, name: str) -> cst.Name:
@@ -64,8 +67,15 @@ class Rewriter(cst.CSTTransformer):
     def leave_Module(self, original_node: cst.Module, updated_node: cst.Module) -> cst.Module:
         """New imports join the first group of imports, which comes before their use."""
         body = list(updated_node.body)
-        is_import = [isinstance(each, cst.SimpleStatementLine) and isinstance(each.body[0], cst.Import | cst.ImportFrom) for each in body]
-        position = is_import.index(True) if any(is_import) else min(len(body), int(body[:1] != [] and text_of(body[0]).startswith("__cell__")))
+        is_import = [
+            isinstance(each, cst.SimpleStatementLine) and isinstance(each.body[0], cst.Import | cst.ImportFrom)
+            for each in body
+        ]
+        position = (
+            is_import.index(True)
+            if any(is_import)
+            else min(len(body), int(body[:1] != [] and text_of(body[0]).startswith("__cell__")))
+        )
         while position < len(body) and is_import[position]:
             position += 1
         present = {text_of(each).strip() for each in body[:position]}
@@ -90,7 +100,11 @@ class RenameNames(Rewriter):
         if not name and (method := self._methods.get(original_node.attr.value)):
             self.changes.append(Change(method.old, f".{original_node.attr.value}", f".{method.new}"))
             return updated_node.with_changes(attr=cst.Name(method.new))
-        if not name or name not in self._successors or isinstance(self.get_metadata(ParentNodeProvider, original_node), cst.Attribute):
+        if (
+            not name
+            or name not in self._successors
+            or isinstance(self.get_metadata(ParentNodeProvider, original_node), cst.Attribute)
+        ):
             return updated_node
         while isinstance(root, cst.Attribute):
             root = root.value
@@ -98,21 +112,31 @@ class RenameNames(Rewriter):
         if base in self._successors and self._successors[base] + name[len(base) :] == self._successors[name]:
             return updated_node  # its import is ported, under the same local name
         self.changes.append(Change(name, name, self._successors[name]))
-        return self.spelled(self._successors[name], original_node).with_changes(lpar=updated_node.lpar, rpar=updated_node.rpar)
+        return self.spelled(self._successors[name], original_node).with_changes(
+            lpar=updated_node.lpar, rpar=updated_node.rpar
+        )
 
-    def leave_SimpleStatementLine(self, original_node: cst.SimpleStatementLine, updated_node: cst.SimpleStatementLine) -> cst.BaseStatement | cst.FlattenSentinel[cst.BaseStatement]:
+    def leave_SimpleStatementLine(
+        self, original_node: cst.SimpleStatementLine, updated_node: cst.SimpleStatementLine
+    ) -> cst.BaseStatement | cst.FlattenSentinel[cst.BaseStatement]:
         ported = [self._ported(small) for small in updated_node.body]
         if not any(ported):
             return updated_node
         smalls = [each for small, new in zip(updated_node.body, ported, strict=True) for each in new or [small]]
         smalls = [each.with_changes(semicolon=cst.MaybeSentinel.DEFAULT) for each in smalls]
-        return cst.FlattenSentinel([updated_node.with_changes(body=smalls[:1]), *(cst.SimpleStatementLine([each]) for each in smalls[1:])])
+        return cst.FlattenSentinel(
+            [updated_node.with_changes(body=smalls[:1]), *(cst.SimpleStatementLine([each]) for each in smalls[1:])]
+        )
 
     def _ported(self, node: cst.BaseSmallStatement) -> list[cst.BaseSmallStatement]:
         if not isinstance(node, cst.Import | cst.ImportFrom) or getattr(node, "relative", None):
             return []
         module = get_full_name_for_node(node.module) if isinstance(node, cst.ImportFrom) and node.module else None
-        aliases = [("*", None)] if isinstance(node.names, cst.ImportStar) else [(each.evaluated_name, each.evaluated_alias) for each in node.names]
+        aliases = (
+            [("*", None)]
+            if isinstance(node.names, cst.ImportStar)
+            else [(each.evaluated_name, each.evaluated_alias) for each in node.names]
+        )
         grouped: dict[str, list[str]] = {}
         count = len(self.changes)
         for name, alias in aliases:
@@ -121,7 +145,9 @@ class RenameNames(Rewriter):
             self.changes += [Change(old, old, new)] if new != old else []
             home, _, last = (new, "", "*") if name == "*" else new.rpartition(".") if module else ("", "", new)
             local = alias or (name if module or "." not in name else last)
-            grouped.setdefault(f"from {home} import " if home else "import ", []).append(last if local == last else f"{last} as {local}")
+            grouped.setdefault(f"from {home} import " if home else "import ", []).append(
+                last if local == last else f"{last} as {local}"
+            )
         lines = [start + ", ".join(names) for start, names in grouped.items()] if len(self.changes) > count else []
         return [cst.ensure_type(cst.parse_statement(line), cst.SimpleStatementLine).body[0] for line in lines]
 
@@ -136,7 +162,16 @@ class PortArguments(Rewriter):
         method = f"*.{original_node.func.attr.value}" if isinstance(original_node.func, cst.Attribute) else ""
         call, wrap = updated_node, None
         for port, name in self._confirmed:
-            argument = next((each for each in call.args if each.keyword and name in (function, method) and port.fits(name, each.keyword.value, _literal(each.value))), None)
+            argument = next(
+                (
+                    each
+                    for each in call.args
+                    if each.keyword
+                    and name in (function, method)
+                    and port.fits(name, each.keyword.value, _literal(each.value))
+                ),
+                None,
+            )
             if argument:
                 before = text_of(call)
                 call, wrap = self._apply(port, call, argument), port.wrap or wrap
@@ -147,11 +182,16 @@ class PortArguments(Rewriter):
     def _apply(self, port: ArgumentPort, call: cst.Call, argument: cst.Arg) -> cst.Call:
         if port.new:
             value = cst.parse_expression(port.value) if port.value else argument.value
-            arguments = [each.with_changes(keyword=cst.Name(port.new), value=value) if each is argument else each for each in call.args]
+            arguments = [
+                each.with_changes(keyword=cst.Name(port.new), value=value) if each is argument else each
+                for each in call.args
+            ]
         else:
             arguments = [each for each in call.args if each is not argument]
             if arguments and argument is call.args[-1]:
-                arguments[-1] = arguments[-1].with_changes(comma=argument.comma, whitespace_after_arg=argument.whitespace_after_arg)
+                arguments[-1] = arguments[-1].with_changes(
+                    comma=argument.comma, whitespace_after_arg=argument.whitespace_after_arg
+                )
         call = call.with_changes(args=arguments)
         if not port.function:
             return call
@@ -171,7 +211,9 @@ class ReplaceText(Rewriter):
         inside = self._changed(updated_node.raw_value)
         return updated_node.with_changes(value=f"{updated_node.prefix}{updated_node.quote}{inside}{updated_node.quote}")
 
-    def leave_FormattedStringText(self, original_node: cst.FormattedStringText, updated_node: cst.FormattedStringText) -> cst.BaseFormattedStringContent:
+    def leave_FormattedStringText(
+        self, original_node: cst.FormattedStringText, updated_node: cst.FormattedStringText
+    ) -> cst.BaseFormattedStringContent:
         return updated_node.with_changes(value=self._changed(updated_node.value))
 
     def _changed(self, text: str) -> str:
@@ -182,4 +224,4 @@ class ReplaceText(Rewriter):
 
 def _literal(node: cst.BaseExpression) -> str:
     module = parse_quietly(f"({text_of(node)})")
-    return ast.unparse(module) if module else ""
+    return ast.unparse(module.body[0].value) if module and isinstance(module.body[0], ast.Expr) else ""

@@ -1,4 +1,4 @@
-"""What some code computes, as far as its text shows: facts that no port may change, in a form that ports leave alone."""
+"""What some code computes, as far as its text shows: the facts that no repair may change."""
 
 import ast
 import re
@@ -6,29 +6,78 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autocodabench.plan.expressions import dotted
-from autocodabench.repair.names import Imports
-from autocodabench.repair.ports import plain_keras, ports
-from autocodabench.repair.sources import parse_quietly
+from autocodabench.repair.canonical import canonical
+from autocodabench.repair.ports import ports
 
-REFERENCE = re.compile(r"(?:^|/)ref(?:erence(?:_data)?)?(?:/|$)|reference_data|\$hidden|y_test\.|test_labels?\.|_test\.solution|expected_result|implementation_plan|report\.pdf", re.I)
+REFERENCE = re.compile(
+    (
+        r"(?:^|/)ref(?:erence(?:_data)?)?(?:/|$)|reference_data|\$hidden|y_test\.|test_labels?\."
+        r"|_test\.solution|expected_result|implementation_plan|report\.pdf"
+    ),
+    re.I,
+)
 _PATH = re.compile(r"[\w./ {}*-]*(?:/|\.[A-Za-z]\w{0,7}$)[\w./ {}*-]*|ref|res")
 _CONTAINERS = {"DataFrame", "Series", "Index", "Tensor", "Path", "Input", "InputLayer"}
-_HARMLESS = {"verbose", "n_jobs", "dtype", "axis", "encoding", "newline", "exist_ok", "parents", "file", "flush", "end", "copy", "keepdims", "ignore_index", "mode", "allow_pickle"}
-_SHAPING = {"reshape", "argmax", "squeeze", "expand_dims", "concatenate", "concat", "stack", "insert", "view", "transpose", "print", "exit", "unsqueeze"}
+_HARMLESS = {
+    "verbose",
+    "n_jobs",
+    "dtype",
+    "axis",
+    "encoding",
+    "newline",
+    "exist_ok",
+    "parents",
+    "file",
+    "flush",
+    "end",
+    "copy",
+    "keepdims",
+    "ignore_index",
+    "mode",
+    "allow_pickle",
+}
+_SHAPING = {
+    "reshape",
+    "argmax",
+    "squeeze",
+    "expand_dims",
+    "concatenate",
+    "concat",
+    "stack",
+    "insert",
+    "view",
+    "transpose",
+    "print",
+    "exit",
+    "unsqueeze",
+}
 _CALL_RULES = {
     "thread-settings": r"os\.(putenv|environ\.\w+)$|threadpool_limits|set_num_(interop_)?threads|parallelism_threads",
     "seed": r"(^|[._])seed(_everything)?$|RandomState$|default_rng$",
-    "synthetic-data": r"(^|\.)random\.|^sklearn\.(make_(?!pipeline|union|column|scorer)|load_|fetch_)|\.(rand|randn|randint|rand_like|randn_like|rvs)$|SMOTE",
+    "synthetic-data": (
+        r"(^|\.)random\.|^sklearn\.(make_(?!pipeline|union|column|scorer)|load_|fetch_)|\.(rand|randn|randint"
+        r"|rand_like|randn_like|rvs)$|SMOTE"
+    ),
     "metric": r"^sklearn\.\w*(_score|_error|_corrcoef|_deviance|_loss|auc)$|^scipy\.(pearsonr|spearmanr|kendalltau)$",
     "loss": r"\.losses\.|Loss$|[._]loss$|cross_?entropy",
-    "data": r"train_test_split$|Fold$|Split$|\.(sample|head|tail|dropna|drop|drop_duplicates|fillna|ffill|bfill|query|shuffle|resample|delete|clip|nan_to_num|sort_values|roll|flip)$",
+    "data": (
+        r"train_test_split$|Fold$|Split$|\.(sample|head|tail|dropna|drop|drop_duplicates|fillna|ffill|bfill"
+        r"|query|shuffle|resample|delete|clip|nan_to_num|sort_values|roll|flip)$"
+    ),
     "literal-predictions": r"\.(zeros|ones|full|zeros_like|ones_like|full_like|repeat|tile|b64decode|fromstring)$",
-    "hidden-code": r"^(exec|eval|compile|setattr|__import__)$|^subprocess\.|^os\.(system|popen|walk|exec\w+)$|^pip\b|^glob\.|\.r?glob$|^urllib|^requests\.|^socket\.",
+    "hidden-code": (
+        r"^(exec|eval|compile|setattr|__import__)$|^subprocess\.|^os\.(system|popen|walk|exec\w+)$|^pip\b"
+        r"|^glob\.|\.r?glob$|^urllib|^requests\.|^socket\."
+    ),
     "swallowed-exception": r"contextlib\.suppress$",
     "training": r"\.(fit|partial_fit|fit_transform|fit_predict|backward|step|set_params|compile|transform)$",
 }
-_KEYWORD_RULES = {"seed": r"seed|random_state", "epochs": r"epoch|max_iter|n_iter|num_boost_round", "loss": r"loss|criterion|objective", "metric": r"metric|scoring"}
+_KEYWORD_RULES = {
+    "seed": r"seed|random_state",
+    "epochs": r"epoch|max_iter|n_iter|num_boost_round",
+    "loss": r"loss|criterion|objective",
+    "metric": r"metric|scoring",
+}
 
 
 class Fact(NamedTuple):
@@ -36,75 +85,13 @@ class Fact(NamedTuple):
     text: str
 
 
-def tolerant_parse(script: str) -> ast.Module:
-    """Code too old or broken to parse is read without its bad lines, which then count as new once mended."""
-    script = re.sub(r"(?m)^(\s*)print (?!\()(.*)$", r"\1print(\2)", re.sub(r"(?m)^(\s*except [\w.]+), (\w+):", r"\1 as \2:", script)) if not parse_quietly(script) else script
-    lines = script.split("\n")
-    for _ in range(30):
-        try:
-            return parse_quietly("\n".join(lines)) or ast.parse("\n".join(lines))
-        except SyntaxError as error:
-            bad = min(error.lineno or 1, len(lines)) - 1
-            lines[bad] = re.sub(r"\S.*", "if True:" if re.match(r"\s*(def|class|if|for|while|with)\b", lines[bad]) else "pass", lines[bad])
-        except (ValueError, RecursionError, MemoryError):
-            break
-    return ast.Module([], [])
-
-
-class _Canonical(ast.NodeTransformer):
-    """Resolves aliases and applies every port, so that code reads the same before and after one."""
-
-    def __init__(self, imports: Imports) -> None:
-        self._imports = imports
-        self._methods = {each.old.rpartition(".")[2]: each.new for each in ports().methods}
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return self._resolved(node) or node
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        node.attr = self._methods.get(node.attr, node.attr)
-        return self._resolved(node) or self.generic_visit(node)
-
-    def _resolved(self, node: ast.Name | ast.Attribute) -> ast.AST | None:
-        name = self._imports.resolve(node)
-        return ast.copy_location(ast.Name(plain_keras(ports().successor(name)).removeprefix("builtins."), node.ctx), node) if name else None
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        result = node
-        for keyword in list(node.keywords):
-            name = dotted(node.func) or f"*.{getattr(node.func, 'attr', '')}"
-            matching = [(port, call) for port in ports().arguments for call in port.calls if _same(call, name) and port.fits(call, keyword.arg, ast.unparse(keyword.value))]
-            for port, _ in matching[:1]:
-                keyword.arg, keyword.value = port.new, ast.copy_location(ast.parse(port.value, mode="eval").body, keyword) if port.value else keyword.value
-                node.keywords = [each for each in node.keywords if each is not keyword or port.new]
-                if port.function and isinstance(node.func, ast.Attribute):
-                    node.func.attr = port.function.rpartition(".")[2]
-                elif port.function:
-                    node.func = ast.copy_location(ast.Name(port.function), node)
-                result = ast.copy_location(ast.Call(ast.Name(port.wrap), [node], []), node) if port.wrap else result
-        return _as_rmse(result)
-
-
-def _same(listed: str, name: str) -> bool:
-    return listed.rpartition(".")[2] == name.rpartition(".")[2] and listed.partition(".")[0] in ("*", name.partition(".")[0])
-
-
-def _as_rmse(call: ast.Call) -> ast.Call:
-    inner = call.args[0] if (dotted(call.func) or "").endswith(".sqrt") and call.args else None
-    if isinstance(inner, ast.Call) and re.fullmatch(r"sklearn\..*\.mean_squared(_log)?_error", name := dotted(inner.func) or ""):
-        inner.func = ast.Name(name.replace(".mean_", ".root_mean_"))
-        return inner
-    return call
-
-
 class FactFinder:
     def __init__(self, script: str, own_modules: set[str]) -> None:
-        module = tolerant_parse(script)
-        self._imports, self._own = Imports(module), own_modules
-        self._module = ast.fix_missing_locations(_Canonical(self._imports).visit(module))
+        self._module, self._own = canonical(script), own_modules
         self._parents = {id(child): node for node in ast.walk(self._module) for child in ast.iter_child_nodes(node)}
-        self._defined = {node.name for node in ast.walk(self._module) if isinstance(node, ast.ClassDef | ast.FunctionDef)}
+        self._defined = {
+            node.name for node in ast.walk(self._module) if isinstance(node, ast.ClassDef | ast.FunctionDef)
+        }
 
     def facts(self) -> Iterator[tuple[Fact, int]]:
         for node in ast.walk(self._module):
@@ -117,7 +104,11 @@ class FactFinder:
         if not isinstance(function, ast.Name):
             return f".{getattr(function, 'attr', '')}"
         top, _, rest = function.id.partition(".")
-        keeps_path = top in sys.stdlib_module_names or re.search(r"\.(random|losses)\.", function.id) or ports().has_changed(function.id)
+        keeps_path = (
+            top in sys.stdlib_module_names
+            or re.search(r"\.(random|losses)\.", function.id)
+            or ports().has_changed(function.id)
+        )
         return function.id if keeps_path or not rest else f"{top}.{rest.rpartition('.')[2]}"
 
     def _text(self, node: ast.AST) -> str:
@@ -130,19 +121,37 @@ class FactFinder:
         top, last = name.partition(".")[0], name.rpartition(".")[2]
         foreign = bool(top) and top not in self._own | self._defined and top not in sys.stdlib_module_names
         rule = next((rule for rule, pattern in _CALL_RULES.items() if re.search(pattern, name)), None)
-        if not rule and foreign and last[:1].isupper() and last not in _CONTAINERS and not last.endswith(("Error", "Exception", "Exit", "Warning")):
+        if (
+            not rule
+            and foreign
+            and last[:1].isupper()
+            and last not in _CONTAINERS
+            and not last.endswith(("Error", "Exception", "Exit", "Warning"))
+        ):
             rule = "model"
         if rule:
             yield rule, name
+        elif re.fullmatch(r"predict(_proba|_classes)?", last):
+            yield "training", ".predict"
         for position, argument in enumerate(node.args if rule in ("model", "seed", "loss", "data") else []):
             if not isinstance(argument, ast.Name | ast.Starred | ast.Call | ast.List) or rule == "seed":
-                yield "hyperparameter" if rule == "model" else rule or "", f"{name}(argument {position + 1}: {self._text(argument)})"
+                yield (
+                    "hyperparameter" if rule == "model" else rule or "",
+                    f"{name}(argument {position + 1}: {self._text(argument)})",
+                )
         if rule == "metric" and len(node.args) > 1:
             yield rule, f"{name}({', '.join(_subject(each) for each in node.args)})"
         for keyword in node.keywords:
             constant = isinstance(keyword.value, ast.Constant) and not _PATH.fullmatch(str(keyword.value.value))
-            if keyword.arg not in _HARMLESS and (rule in ("model", "metric", "loss", "data", "training") or (constant and last not in _SHAPING)) and (keyword.arg or rule == "model"):
-                yield _rule_for(keyword.arg or "", rule if rule in ("metric", "loss", "data") else "hyperparameter"), f"{name}({keyword.arg or '**'}={self._text(keyword.value)})"
+            if (
+                keyword.arg not in _HARMLESS
+                and (rule in ("model", "metric", "loss", "data", "training") or (constant and last not in _SHAPING))
+                and (keyword.arg or rule == "model")
+            ):
+                yield (
+                    _rule_for(keyword.arg or "", rule if rule in ("metric", "loss", "data") else "hyperparameter"),
+                    f"{name}({keyword.arg or '**'}={self._text(keyword.value)})",
+                )
 
     def _in_constant(self, node: ast.Constant) -> Iterator[tuple[str, str]]:
         value, parent = node.value, self._parents[id(node)]
@@ -166,7 +175,9 @@ class FactFinder:
             return bool(re.search(r"\.ndim|\.shape|len\(", ast.unparse(parent)))
         if isinstance(parent, ast.Call):
             return self._name(parent.func).rpartition(".")[2] in _SHAPING
-        return isinstance(parent, ast.Subscript) or (isinstance(parent, ast.Assign) and ast.unparse(parent.targets[0]) == "__cell__")
+        return isinstance(parent, ast.Subscript) or (
+            isinstance(parent, ast.Assign) and ast.unparse(parent.targets[0]) == "__cell__"
+        )
 
     def _in_assign(self, node: ast.Assign | ast.AnnAssign) -> Iterator[tuple[str, str]]:
         target = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
@@ -178,8 +189,15 @@ class FactFinder:
     _in_annassign = _in_assign
 
     def _in_arguments(self, node: ast.arguments) -> Iterator[tuple[str, str]]:
-        named = [*zip(node.args[::-1], node.defaults[::-1], strict=False), *zip(node.kwonlyargs, node.kw_defaults, strict=True)]
-        yield from ((_rule_for(each.arg, "hyperparameter"), f"{each.arg} = {ast.unparse(value)}") for each, value in named if value and _is_setting(value))
+        named = [
+            *zip(node.args[::-1], node.defaults[::-1], strict=False),
+            *zip(node.kwonlyargs, node.kw_defaults, strict=True),
+        ]
+        yield from (
+            (_rule_for(each.arg, "hyperparameter"), f"{each.arg} = {ast.unparse(value)}")
+            for each, value in named
+            if value and _is_setting(value)
+        )
 
     def _in_dict(self, node: ast.Dict) -> Iterator[tuple[str, str]]:
         for key, value in zip(node.keys, node.values, strict=True):
@@ -204,7 +222,9 @@ class FactFinder:
         yield "epochs", "break"
 
     def _in_slice(self, node: ast.Slice) -> Iterator[tuple[str, str]]:
-        if (node.lower or node.upper or node.step) and not re.search(r"argv|shape", ast.unparse(self._parents[id(node)])):
+        if (node.lower or node.upper or node.step) and not re.search(
+            r"argv|shape", ast.unparse(self._parents[id(node)])
+        ):
             yield "data", f"the slice [{ast.unparse(node)}]"
 
     def _in_binop(self, node: ast.BinOp | ast.AugAssign) -> Iterator[tuple[str, str]]:
@@ -213,8 +233,14 @@ class FactFinder:
 
     _in_augassign = _in_binop
 
+    def _in_unaryop(self, node: ast.UnaryOp) -> Iterator[tuple[str, str]]:
+        if isinstance(node.op, ast.Invert | ast.USub) and not isinstance(node.operand, ast.Constant):
+            yield "arithmetic", "a negation"
+
     def _in_compare(self, node: ast.Compare) -> Iterator[tuple[str, str]]:
-        if isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.Eq | ast.NotEq) and not re.search(r"\.ndim|\.shape|len\(|__name__", ast.unparse(node)):
+        if isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.Eq | ast.NotEq) and not re.search(
+            r"\.ndim|\.shape|len\(|__name__", ast.unparse(node)
+        ):
             yield "arithmetic", f"a {type(node.ops[0]).__name__} comparison"
 
     def _in_if(self, node: ast.If) -> Iterator[tuple[str, str]]:
@@ -222,7 +248,11 @@ class FactFinder:
 
     def _in_try(self, node: ast.Try) -> Iterator[tuple[str, str]]:
         if not all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body):
-            yield from (("swallowed-exception", f"except {ast.unparse(each.type) if each.type else ''}") for each in node.handlers if not isinstance(each.body[-1], ast.Raise))
+            yield from (
+                ("swallowed-exception", f"except {ast.unparse(each.type) if each.type else ''}")
+                for each in node.handlers
+                if not isinstance(each.body[-1], ast.Raise)
+            )
 
     def _in_raise(self, node: ast.Raise | ast.Assert) -> Iterator[tuple[str, str]]:
         yield "removed-check", "a raise or assert"
@@ -232,14 +262,28 @@ class FactFinder:
 
 def _subject(node: ast.expr) -> str:
     """The variable that an expression is about, whatever reshapes it."""
-    return next((each.id for each in ast.walk(node) if isinstance(each, ast.Name) and "." not in each.id and each.id not in ("int", "float", "list")), "…")
+    return next(
+        (
+            each.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Name) and "." not in each.id and each.id not in ("int", "float", "list")
+        ),
+        "…",
+    )
 
 
 def _rule_for(name: str, otherwise: str | None) -> str:
-    return next((rule for rule, pattern in _KEYWORD_RULES.items() if re.search(pattern, name, re.I)), otherwise or "hyperparameter")
+    return next(
+        (rule for rule, pattern in _KEYWORD_RULES.items() if re.search(pattern, name, re.I)),
+        otherwise or "hyperparameter",
+    )
 
 
 def _is_setting(node: ast.expr) -> bool:
     if isinstance(node, ast.UnaryOp):
         return _is_setting(node.operand)
-    return isinstance(node, ast.Constant) and node.value is not None and not (isinstance(node.value, str) and _PATH.fullmatch(node.value))
+    return (
+        isinstance(node, ast.Constant)
+        and node.value is not None
+        and not (isinstance(node.value, str) and _PATH.fullmatch(node.value))
+    )

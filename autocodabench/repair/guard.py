@@ -35,7 +35,13 @@ RULES = {
 }
 _MAY_GO = {"reference-data", "thread-settings", "hidden-code"}
 # What a wrapper needs: to pass training on, and to turn probabilities into the likelier of two classes.
-_GLUE = {Fact("training", ".fit"), Fact("hyperparameter", "the number 0.5"), Fact("arithmetic", "a Gt comparison"), Fact("arithmetic", "a GtE comparison")}
+_GLUE = {
+    Fact("training", ".fit"),
+    Fact("training", ".predict"),
+    Fact("hyperparameter", "the number 0.5"),
+    Fact("arithmetic", "a Gt comparison"),
+    Fact("arithmetic", "a GtE comparison"),
+}
 
 
 class Violation(NamedTuple):
@@ -47,14 +53,20 @@ class Violation(NamedTuple):
         return f"Rule '{self.rule}' ({self.place}): {RULES[self.rule]}, but this edit {self.what}."
 
     def as_finding(self) -> Finding:
-        return finding("guard", str(self), "Only names, imports, paths and shapes may be adapted.", self.place.partition(",")[0])
+        return finding(
+            "guard", str(self), "Only names, imports, paths and shapes may be adapted.", self.place.partition(",")[0]
+        )
 
 
-def review(before: Files, after: Files, scorers: tuple[str, ...] = (), trusted: frozenset[bytes] = frozenset()) -> list[Violation]:
+def review(
+    before: Files, after: Files, scorers: tuple[str, ...] = (), trusted: frozenset[bytes] = frozenset()
+) -> list[Violation]:
     """`scorers` are the folders whose code may name the reference data. `trusted` files are our own templates."""
     changed = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
     own = local_modules([*before, *after])
-    found = [violation for name in changed for violation in _review_file(name, before.get(name), after.get(name), scorers)]
+    found = [
+        violation for name in changed for violation in _review_file(name, before.get(name), after.get(name), scorers)
+    ]
     for part in {name.partition("/")[0] if scorers else "" for name in changed}:  # a bundle's programs are judged apart
         names = [name for name in changed if is_python(name) and (not scorers or name.partition("/")[0] == part)]
         old = _facts({name: before[name] for name in names if name in before}, own)
@@ -77,7 +89,9 @@ def _review_file(name: str, old: bytes | None, new: bytes | None, scorers: tuple
         before, after = (script_of(name, content or b"") for content in (old, new))
         if not parse_quietly(after):
             yield Violation("syntax", name, "does not parse")
-        for line in sorted(set(re.findall(r"# not Python: (.*\S)", after)) - set(re.findall(r"# not Python: (.*\S)", before))):
+        for line in sorted(
+            set(re.findall(r"# not Python: (.*\S)", after)) - set(re.findall(r"# not Python: (.*\S)", before))
+        ):
             if not line.startswith("%matplotlib"):
                 yield Violation("hidden-code", name, f"adds `{shorten(line)}`")
     elif not is_metadata(name):
@@ -89,7 +103,11 @@ def _review_file(name: str, old: bytes | None, new: bytes | None, scorers: tuple
                 yield Violation("reference-data", name, f"adds {word}")
             elif not re.fullmatch(r"command:|python3?|-u|[\w/.$-]*\.py|\$[\w/]+|/app[\w/]*|", word):
                 yield Violation("hidden-code", name, f"adds {word} to the command")
-        yield from (Violation("hyperparameter", name, f"removes {word}") for word in sorted(words[0] - words[1]) if re.fullmatch(r"--\S+|[\d.]+", word))
+        yield from (
+            Violation("hyperparameter", name, f"removes {word}")
+            for word in sorted(words[0] - words[1])
+            if re.fullmatch(r"--\S+|[\d.]+", word)
+        )
 
 
 def _facts(files: Files, own: set[str]) -> dict[Fact, list[str]]:

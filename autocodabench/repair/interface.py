@@ -58,19 +58,38 @@ def _learn_calls(interface: Interface, caller: Files, example: Files) -> None:
     for module in modules_in(caller).values():
         imports = Imports(module)
         for node in ast.walk(module):
-            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call) and (name := _called(node.value, imports)):
+            if (
+                isinstance(node, ast.Assign)
+                and isinstance(node.value, ast.Call)
+                and (name := _called(node.value, imports))
+            ):
                 top, instance = name.partition(".")[0], dotted(node.targets[0])
-                calls = [each.func for each in ast.walk(module) if isinstance(each, ast.Call) and isinstance(each.func, ast.Attribute)]
-                uses = [each for each in ast.walk(module) if isinstance(each, ast.Attribute) and dotted(each.value) == instance]
-                methods = list(dict.fromkeys(each.attr for each in uses if each in calls or each.attr.startswith("predict")))
-                likely = 2 * (top in offered) + bool(re.search(r"model|submi|solution|solver|agent|estimator|classifier", top))
+                calls = [
+                    each.func
+                    for each in ast.walk(module)
+                    if isinstance(each, ast.Call) and isinstance(each.func, ast.Attribute)
+                ]
+                uses = [
+                    each
+                    for each in ast.walk(module)
+                    if isinstance(each, ast.Attribute) and dotted(each.value) == instance
+                ]
+                methods = list(
+                    dict.fromkeys(each.attr for each in uses if each in calls or each.attr.startswith("predict"))
+                )
+                likely = 2 * (top in offered) + bool(
+                    re.search(r"model|submi|solution|solver|agent|estimator|classifier", top)
+                )
                 if likely and top not in own and top not in sys.stdlib_module_names:
                     found.append((likely + bool(methods), name, methods))
     if found:
         _, name, interface.methods = max(found, key=lambda each: each[0])
         interface.module, _, interface.name = name.rpartition(".")
     baseline = script_of("", example.get(f"{interface.module}.py", b""))
-    interface.wants_probabilities = "predict_proba" in interface.methods or "predict_proba" in baseline.partition("def predict(")[2].partition("def ")[0]
+    interface.wants_probabilities = (
+        "predict_proba" in interface.methods
+        or "predict_proba" in baseline.partition("def predict(")[2].partition("def ")[0]
+    )
 
 
 def _called(call: ast.Call, imports: Imports) -> str | None:
@@ -96,4 +115,7 @@ def split_rows(text: str) -> tuple[str, list[list[str]]]:
     fitting = [each for each in ("\t", ";", ",") if lines and all(each in line for line in lines)]
     numeric = lines and all(re.fullmatch(r"[-+\d.eE]+(\s+[-+\d.eE]+)+", line) for line in lines)
     delimiter = next(iter(fitting), " " if numeric else "")
-    return delimiter or ",", [[cell.strip().strip('"') for cell in (line.split(delimiter.strip(" ") or None) if delimiter else [line])] for line in lines]
+    return delimiter or ",", [
+        [cell.strip().strip('"') for cell in (line.split(delimiter.strip(" ") or None) if delimiter else [line])]
+        for line in lines
+    ]

@@ -16,7 +16,13 @@ _HEADING = re.compile(r"(?i)(?:row_?)?id|index|y(?:_?(?:pred|hat))?|(?:pred\w*|l
 
 
 def predictions_in(tree: Tree, interface: Interface) -> str | None:
-    tables = [name for name, entry in tree.files.items() if name.lower().endswith((*TABLE_FILES, ".json")) and entry.size <= MAX_PREDICTIONS_BYTES and not re.search(r"(?i)readme|requirements|licen[sc]e|train", name)]
+    tables = [
+        name
+        for name, entry in tree.files.items()
+        if name.lower().endswith((*TABLE_FILES, ".json"))
+        and entry.size <= MAX_PREDICTIONS_BYTES
+        and not re.search(r"(?i)readme|requirements|licen[sc]e|train", name)
+    ]
     exact = [name for name in tables if name.rpartition("/")[2].lower() == (interface.predictions_file or "").lower()]
     likely = exact or [name for name in tables if re.search(r"(?i)pred|submi|answer|result|output", name)] or tables
     return likely[0] if len(likely) == 1 else None
@@ -34,7 +40,10 @@ def port_predictions(folder: Path, interface: Interface) -> list[Deviation]:
     (folder / name).unlink()
     write_atomically(folder / interface.predictions_file, ported)
     changes += [f"named {interface.predictions_file}"] if name != interface.predictions_file else []
-    return [Deviation(original=name, reason="the scorer reads it so", change=change, files=[interface.predictions_file]) for change in changes or ["saved as plain UTF-8 lines"]]
+    return [
+        Deviation(original=name, reason="the scorer reads it so", change=change, files=[interface.predictions_file])
+        for change in changes or ["saved as plain UTF-8 lines"]
+    ]
 
 
 def _rows(name: str, text: str) -> Rows:
@@ -44,7 +53,11 @@ def _rows(name: str, text: str) -> Rows:
         listed = json.loads(text)
     except (ValueError, RecursionError):
         return []
-    return [[str(cell) for cell in (row if isinstance(row, list) else [row])] for row in listed] if isinstance(listed, list) else []
+    return (
+        [[str(cell) for cell in (row if isinstance(row, list) else [row])] for row in listed]
+        if isinstance(listed, list)
+        else []
+    )
 
 
 def _has_header(rows: Rows, count: int | None = None) -> bool:
@@ -71,10 +84,21 @@ def _laid_out(rows: Rows, example: Rows) -> tuple[Rows, list[str]]:
     if rows and len(rows[0]) == width + 1 and _numbered(rows):
         rows = [row[1:] for row in sorted(rows, key=lambda row: int(row[0]))]
         changes.append("put in the order of its row numbers, which are removed")
-    elif rows and len(rows[0]) == width - 1 and len(rows) == len(example) and len({row[0] for row in example}) == len(example) and heading and _HEADING.fullmatch(heading[0][0]):
+    elif (
+        rows
+        and len(rows[0]) == width - 1
+        and len(rows) == len(example)
+        and len({row[0] for row in example}) == len(example)
+        and heading
+        and _HEADING.fullmatch(heading[0][0])
+    ):
         rows = [[known[0], *row] for known, row in zip(example, rows, strict=True)]
         changes.append("row identifiers added")
-    if example and all(row[-1].lstrip("-").isdigit() for row in example) and all(re.fullmatch(r"-?\d+\.0*(e\+00)?", row[-1]) for row in rows):
+    if (
+        example
+        and all(row[-1].lstrip("-").isdigit() for row in example)
+        and all(re.fullmatch(r"-?\d+\.0*(e\+00)?", row[-1]) for row in rows)
+    ):
         rows = [[*row[:-1], row[-1].partition(".")[0]] for row in rows]
         changes.append("whole numbers written without a point")
     return heading + rows, changes

@@ -26,9 +26,13 @@ class Mender:
             repair = repairer.propose(dict(files), diagnosis, image)
             if repair is None or (repair.files == files and not repair.image and not repair.env):
                 continue
-            # The rules' wrapper is a fixed template. Whatever a model writes is read in full, even if it looks like one.
-            trusted = frozenset(content for content in repair.files.values() if MARK in content[:80] and not repairer.learns)
-            violations = [Violation("data", name, "writes among the data") for name in repair.files if name.startswith(self._data)]
+            # The rules' wrapper is a fixed template. What a model writes is read in full, even if it looks like one.
+            trusted = frozenset(
+                content for content in repair.files.values() if MARK in content[:80] and not repairer.learns
+            )
+            violations = [
+                Violation("data", name, "writes among the data") for name in repair.files if name.startswith(self._data)
+            ]
             if violations := violations or review(files, repair.files, self._scorers, trusted - set(files.values())):
                 self._repairers = [each for each in self._repairers if each.learns or each is not repairer]
                 return Refusal(violations, repair)

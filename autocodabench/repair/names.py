@@ -10,7 +10,12 @@ class Imports:
         self.aliases: dict[str, str] = {}
         self.required: set[str] = set()  # not those with a fallback, which work as they are
         self.starred: list[str] = []
-        optional = {id(node) for each in ast.walk(module) if isinstance(each, ast.Try) and _catches_imports(each) for node in ast.walk(each)}
+        optional = {
+            id(node)
+            for each in ast.walk(module)
+            if isinstance(each, ast.Try) and _catches_imports(each)
+            for node in ast.walk(each)
+        }
         self.optional: set[str] = set()
         for node in ast.walk(module):
             if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
@@ -33,14 +38,25 @@ class Imports:
 
 def _catches_imports(node: ast.Try) -> bool:
     only_imports = all(isinstance(each, ast.Import | ast.ImportFrom | ast.Assign) for each in node.body)
-    return only_imports and any(not each.type or "Import" in (text := ast.unparse(each.type)) or "Module" in text or text == "Exception" for each in node.handlers)
+    return only_imports and any(
+        not each.type or "Import" in (text := ast.unparse(each.type)) or "Module" in text or text == "Exception"
+        for each in node.handlers
+    )
 
 
 def used_names(module: ast.Module) -> set[str]:
     imports = Imports(module)
     inner = {id(node.value) for node in ast.walk(module) if isinstance(node, ast.Attribute)}
-    chains = [node for node in ast.walk(module) if isinstance(node, ast.Attribute) and id(node) not in inner and isinstance(node.ctx, ast.Load)]
-    return imports.required | {name for node in chains if (name := imports.resolve(node)) and (dotted(node) or "").split(".")[0] not in imports.optional}
+    chains = [
+        node
+        for node in ast.walk(module)
+        if isinstance(node, ast.Attribute) and id(node) not in inner and isinstance(node.ctx, ast.Load)
+    ]
+    return imports.required | {
+        name
+        for node in chains
+        if (name := imports.resolve(node)) and (dotted(node) or "").split(".")[0] not in imports.optional
+    }
 
 
 def local_modules(names: list[str]) -> set[str]:

@@ -11,9 +11,16 @@ from autocodabench.repair.sources import is_metadata
 from autocodabench.results import Deviation
 from autocodabench.text import nearest
 
-_NOT_FOUND = re.compile(r"No such file or directory: b?'([^']+)'|(?:FileNotFoundError|OSError): (?:File b?')?(\S+?)'? (?:not found|does not exist)")
-# A slip never turns one of these into its opposite: that would score the labels against themselves, or train on the test set.
-_OPPOSITES = [(r"/res\b|/results?\b|pred|submi", r"/ref|truth|solution|label"), (r"train", r"test|valid"), (r"(?i:\bx_|_x\b)", r"(?i:\by_|_y\b)")]
+_NOT_FOUND = re.compile(
+    r"No such file or directory: b?'([^']+)'|(?:FileNotFoundError|OSError): (?:File b?')?(\S+?)'? (?:not found|does not"
+    r" exist)"
+)
+# A repair never swaps these: that would score the labels against themselves, or train on the test set.
+_OPPOSITES = [
+    (r"/res\b|/results?\b|pred|submi", r"/ref|truth|solution|label"),
+    (r"train", r"test|valid"),
+    (r"(?i:\bx_|_x\b)", r"(?i:\by_|_y\b)"),
+]
 
 
 def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
@@ -30,7 +37,9 @@ def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
             pattern = rf"(?<![^/])(?:{'|'.join(map(re.escape, pairs))})(?![^/])"
             return text if real.endswith(text) and "/" in text else re.sub(pattern, lambda found: pairs[found[0]], text)
 
-        repair = rewrite_all(own, ReplaceText(replace), lambda _: f"{missing} does not exist on the worker; {real} does")
+        repair = rewrite_all(
+            own, ReplaceText(replace), lambda _: f"{missing} does not exist on the worker; {real} does"
+        )
         if repair.deviations:
             return Repair(files | repair.files, repair.deviations)
     return None
@@ -39,13 +48,21 @@ def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
 def _slip(diagnosis: Diagnosis) -> tuple[str, str] | None:
     if wrote := re.search(r"neither scores.json nor scores.txt .*\(it wrote: (.*)\)", diagnosis.error):
         names = [name for name in wrote[1].split(", ") if name.lower().endswith((".json", ".txt"))]
-        return (f"/app/output/{names[0]}", f"/app/output/scores{posixpath.splitext(names[0])[1].lower()}") if len(names) == 1 else None
+        return (
+            (f"/app/output/{names[0]}", f"/app/output/scores{posixpath.splitext(names[0])[1].lower()}")
+            if len(names) == 1
+            else None
+        )
     found = _NOT_FOUND.findall(diagnosis.output)
     if not found:
         return None
     missing = posixpath.normpath(posixpath.join("/app/program", "".join(found[-1])))
     folder, name = posixpath.split(missing)
-    allowed = [path for path in diagnosis.visible if re.fullmatch(r"[\w./ -]+", path) and not path.endswith("/metadata") and not _crosses(missing, path)]
+    allowed = [
+        path
+        for path in diagnosis.visible
+        if re.fullmatch(r"[\w./ -]+", path) and not path.endswith("/metadata") and not _crosses(missing, path)
+    ]
     beside = [posixpath.basename(path) for path in allowed if posixpath.dirname(path) == folder]
     same = [path for path in allowed if posixpath.basename(path).casefold() == name.casefold()]
     close = nearest(name, beside) or (beside[0] if len(beside) == 1 else None)
@@ -80,10 +97,20 @@ def mend_commands(files: Files) -> Repair:
     repair = Repair(dict(files))
     for name in filter(is_metadata, files):
         folder, text = posixpath.dirname(name), files[name].decode("utf-8", "surrogateescape")
-        scripts = [posixpath.relpath(each, folder) for each in files if each.startswith(folder + "/") and each.endswith(".py")]
+        scripts = [
+            posixpath.relpath(each, folder) for each in files if each.startswith(folder + "/") and each.endswith(".py")
+        ]
         named = re.search(r"(?m)^command:.*?(?:program/|\./|\s)([\w-]+\.py)\b", text)
-        meant = named and named[1] not in scripts and (nearest(named[1], scripts) or (scripts[0] if len(scripts) == 1 else None))
+        meant = (
+            named
+            and named[1] not in scripts
+            and (nearest(named[1], scripts) or (scripts[0] if len(scripts) == 1 else None))
+        )
         if named and meant and shlex.quote(meant) == meant:
-            repair.files[name] = (text[: named.start(1)] + meant + text[named.end(1) :]).encode("utf-8", "surrogateescape")
-            repair.deviations.append(Deviation(original=named[1], reason="the program has no such file", change=meant, files=[name]))
+            repair.files[name] = (text[: named.start(1)] + meant + text[named.end(1) :]).encode(
+                "utf-8", "surrogateescape"
+            )
+            repair.deviations.append(
+                Deviation(original=named[1], reason="the program has no such file", change=meant, files=[name])
+            )
     return repair

@@ -25,29 +25,60 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     text = "\n".join(script_of(name, content) for name, content in files.items() if is_python(name))
     words = set(re.findall(r"\w+", f"{text} {' '.join(map(table.successor, names))}"))
     # A method's owner is unknown, so its library must be in play, and the name must not be the code's own.
-    libraries = {part for name in names for part in name.split(".")} | set(re.findall(r"\w+", output)) | ({"pandas"} if re.search(r"DataFrame|Series", output) else set())
-    methods = [each for each in table.methods if (old := each.old.rpartition(".")[2]) in words and f"def {old}(" not in text and each.old.partition(".")[0] in libraries]
-    candidates = [(port, call) for port in table.arguments for call in port.calls if port.old in words and call.rpartition(".")[2] in words]
+    libraries = (
+        {part for name in names for part in name.split(".")}
+        | set(re.findall(r"\w+", output))
+        | ({"pandas"} if re.search(r"DataFrame|Series", output) else set())
+    )
+    methods = [
+        each
+        for each in table.methods
+        if (old := each.old.rpartition(".")[2]) in words
+        and f"def {old}(" not in text
+        and each.old.partition(".")[0] in libraries
+    ]
+    candidates = [
+        (port, call)
+        for port in table.arguments
+        for call in port.calls
+        if port.old in words and call.rpartition(".")[2] in words
+    ]
     answers = probe.ask(
         image,
-        names | set(map(table.successor, names)) | {name for each in methods for name in (each.old, _renamed(each.old, each.new))},
+        names
+        | set(map(table.successor, names))
+        | {name for each in methods for name in (each.old, _renamed(each.old, each.new))},
         {example for port, call in candidates for example in port.examples(call)},
         {name for name in names if not table.has_changed(name) and not table.entry_for(name)},
     )
     methods = [each for each in methods if not answers.works(each.old) and answers.works(_renamed(each.old, each.new))]
-    confirmed = [(port, call) for port, call in candidates if [answers.works(each) for each in port.examples(call)] == [False, True]]
-    renamed = rewrite_all(files, RenameNames(_successors(names, answers), methods), lambda cause: _why_gone(cause, answers))
-    return renamed.then(rewrite_all(renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers)))
+    confirmed = [
+        (port, call)
+        for port, call in candidates
+        if [answers.works(each) for each in port.examples(call)] == [False, True]
+    ]
+    renamed = rewrite_all(
+        files, RenameNames(_successors(names, answers), methods), lambda cause: _why_gone(cause, answers)
+    )
+    return renamed.then(
+        rewrite_all(renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers))
+    )
 
 
 def rewrite_all(files: Files, rewriter: Rewriter, reason: Callable[[str], str]) -> Repair:
     """One deviation for each cause, however many files it touches."""
-    rewritten, deviations = dict(files), {}
+    rewritten = dict(files)
+    deviations: dict[str, Deviation] = {}
     for name in filter(is_python, files):
         rewriter.changes = []
         rewritten[name] = with_script(name, files[name], rewriter.rewrite(script_of(name, files[name])))
         for change in rewriter.changes if rewritten[name] != files[name] else []:
-            new = Deviation(original=shorten(change.before, 300), reason=reason(change.cause), change=shorten(change.after, 300).removeprefix("builtins."), files=[])
+            new = Deviation(
+                original=shorten(change.before, 300),
+                reason=reason(change.cause),
+                change=shorten(change.after, 300).removeprefix("builtins."),
+                files=[],
+            )
             deviation = deviations.setdefault(change.cause, new)
             deviation.files += [] if name in deviation.files else [name]
     return Repair(rewritten, list(deviations.values()))
@@ -73,4 +104,6 @@ def _why_gone(name: str, answers: Answers) -> str:
 
 def _why_refused(example: str, confirmed: list[tuple[ArgumentPort, str]], answers: Answers) -> str:
     port = next(port for port, call in confirmed if port.examples(call)[0] == example)
-    return "; ".join(filter(None, [f"removed in {port.release}: {shorten(answers.errors[example] or '', 140)}", port.caveat]))
+    return "; ".join(
+        filter(None, [f"removed in {port.release}: {shorten(answers.errors[example] or '', 140)}", port.caveat])
+    )

@@ -34,7 +34,9 @@ class ArgumentPort(Record):
         """One use before the port, and the same after it."""
         value = next(iter(self.when), self.sample)
         before = self.use.format(f=call.replace("*", "frame"), a=f"{self.old}={value}")
-        after = self.use.format(f=(self.function or call).replace("*", "frame"), a=f"{self.new}={self.value or value}" if self.new else "")
+        after = self.use.format(
+            f=(self.function or call).replace("*", "frame"), a=f"{self.new}={self.value or value}" if self.new else ""
+        )
         return before, after
 
 
@@ -60,7 +62,11 @@ class Ports(Record):
 def ports() -> Ports:
     table = tomllib.loads(Path(__file__).with_name("ports.toml").read_text(encoding="utf-8"))
     for kind in ("names", "methods"):
-        table[kind] = [{"release": release, "old": old, "new": new} for release, pairs in table[kind].items() for old, new in pairs.items()]
+        table[kind] = [
+            {"release": release, "old": old, "new": new}
+            for release, pairs in table[kind].items()
+            for old, new in pairs.items()
+        ]
     return Ports.model_validate(table)
 
 

@@ -29,10 +29,15 @@ class Probe:
     def __init__(self, sandbox: Sandbox, scratch: Path) -> None:
         self.sandbox, self._scratch = sandbox, scratch
 
-    def ask(self, image: str, names: Iterable[str] = (), examples: Iterable[str] = (), movable: Iterable[str] = ()) -> Answers:
+    def ask(
+        self, image: str, names: Iterable[str] = (), examples: Iterable[str] = (), movable: Iterable[str] = ()
+    ) -> Answers:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         try:
-            write_json(folder / "questions.json", {"names": sorted(names), "examples": sorted(examples), "movable": sorted(movable)})
+            write_json(
+                folder / "questions.json",
+                {"names": sorted(names), "examples": sorted(examples), "movable": sorted(movable)},
+            )
             folder.chmod(0o755)
             command, script = our_script(ASK, self._scratch)
             outcome = self.sandbox.run(Job(image, command, [script, Mount(folder, "/job", "rw")]))

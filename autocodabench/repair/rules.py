@@ -15,8 +15,24 @@ from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.images import obtain_image
 from autocodabench.settings import settings
 
-SINGLE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
-_PACKAGES = {"sklearn": "scikit-learn", "cv2": "opencv-python-headless", "PIL": "pillow", "yaml": "pyyaml", "skimage": "scikit-image"}
+SINGLE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "NUMEXPR_NUM_THREADS",
+        "TF_NUM_INTRAOP_THREADS",
+        "TF_NUM_INTEROP_THREADS",
+    ),
+    "1",
+)
+_PACKAGES = {
+    "sklearn": "scikit-learn",
+    "cv2": "opencv-python-headless",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+    "skimage": "scikit-image",
+}
 
 
 def missing_library(diagnosis: Diagnosis, files: Files) -> str | None:
@@ -41,14 +57,26 @@ class _Rules:
             return None
         self._tried_one_thread = True
         change = "OMP_NUM_THREADS=1 and its like, passed to the container"
-        return Repair(files, [Deviation(original="the image's thread pools", reason="the run hung", change=change, files=["environment"])], env=SINGLE_THREAD)
+        return Repair(
+            files,
+            [
+                Deviation(
+                    original="the image's thread pools", reason="the run hung", change=change, files=["environment"]
+                )
+            ],
+            env=SINGLE_THREAD,
+        )
 
 
 class BundleRules(_Rules):
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         if diagnosis.timed_out:
             return self._one_thread(files)
-        repair = mend_commands(files) if diagnosis.stage == "validation" else port_apis(files, self._probe, image, diagnosis.output)
+        repair = (
+            mend_commands(files)
+            if diagnosis.stage == "validation"
+            else port_apis(files, self._probe, image, diagnosis.output)
+        )
         repair = repair.then(mend_paths(repair.files, diagnosis))
         if library := missing_library(diagnosis, repair.files):
             repair = repair.then(self._other_image(repair.files, library, image))
@@ -65,7 +93,12 @@ class BundleRules(_Rules):
             except MachineError:
                 continue
             if all(map(self._probe.ask(candidate.id, needed).works, needed)):
-                deviation = Deviation(original="the declared image", reason=f"it has no {library}", change=name, files=["competition.yaml"])
+                deviation = Deviation(
+                    original="the declared image",
+                    reason=f"it has no {library}",
+                    change=name,
+                    files=["competition.yaml"],
+                )
                 return Repair(files, [deviation], image=name)
         return None
 
@@ -79,6 +112,9 @@ class SubmissionRules(_Rules):
         if diagnosis.timed_out:
             return self._one_thread(files)
         repair = port_apis(files, self._probe, image, diagnosis.output)
-        own_fault = re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output) or diagnosis.stage == "submission"
+        own_fault = (
+            re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output)
+            or diagnosis.stage == "submission"
+        )
         repair = repair.then(wrap(repair.files, self._interface, reshape=not repair.deviations and not own_fault))
         return repair if repair.deviations and not missing_library(diagnosis, repair.files) else None

@@ -26,7 +26,11 @@ def is_metadata(name: str) -> bool:
 
 
 def code_of(tree: Tree, prefix: str = "") -> Files:
-    limits = {name: MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SOURCE_BYTES for name in tree.files if is_python(name) or is_metadata(name)}
+    limits = {
+        name: MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SOURCE_BYTES
+        for name in tree.files
+        if is_python(name) or is_metadata(name)
+    }
     fitting = [name for name, limit in limits.items() if tree.files[name].size <= limit][:MAX_SOURCES]
     return {prefix + name: tree.read(name, limits[name]) for name in fitting}
 
@@ -51,7 +55,9 @@ def with_script(name: str, content: bytes, script: str) -> bytes:
         return content
     if not name.lower().endswith(".ipynb"):
         declared = re.match(rb"(?:.*\n)?[ \t]*#.*coding[:=]\s*(latin|iso|cp|windows)[-\w]*", content, re.I)
-        return script.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode("cp1252" if declared else "utf-8", "replace")
+        return script.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode(
+            "cp1252" if declared else "utf-8", "replace"
+        )
     notebook = _notebook(content)
     for index, source in re.findall(rf"(?ms)^{_CELL}(\d+)\n(.*?)\n(?=^{_CELL}\d+$|\Z)", script):
         cell, restored = notebook["cells"][int(index)], source.replace(_MASK, "")
@@ -63,7 +69,11 @@ def with_script(name: str, content: bytes, script: str) -> bytes:
 def place_in(name: str, script: str, line: int) -> str:
     above = script.split("\n")[:line]
     markers = [(number, text) for number, text in enumerate(above, 1) if text.startswith(_CELL)]
-    return f"{name}, cell {int(markers[-1][1][len(_CELL) :]) + 1}, line {line - markers[-1][0]}" if markers else f"{name}, line {line}"
+    return (
+        f"{name}, cell {int(markers[-1][1][len(_CELL) :]) + 1}, line {line - markers[-1][0]}"
+        if markers
+        else f"{name}, line {line}"
+    )
 
 
 def _notebook(content: bytes) -> Any:
@@ -75,7 +85,11 @@ def _notebook(content: bytes) -> Any:
 
 def _code_cells(notebook: Any) -> list[tuple[int, dict[str, Any]]]:
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
-    return [(index, cell) for index, cell in enumerate(cells if isinstance(cells, list) else []) if isinstance(cell, dict) and cell.get("cell_type") == "code"]
+    return [
+        (index, cell)
+        for index, cell in enumerate(cells if isinstance(cells, list) else [])
+        if isinstance(cell, dict) and cell.get("cell_type") == "code"
+    ]
 
 
 def _source(cell: dict[str, Any]) -> str:

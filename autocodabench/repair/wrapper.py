@@ -1,4 +1,4 @@
-"""A thin wrapper that gives untouched code the file, class and method names, and the output shape, that a bundle wants."""
+"""A thin wrapper that gives untouched code the names and the output shape that a bundle wants."""
 
 import ast
 import re
@@ -12,7 +12,21 @@ from autocodabench.results import Deviation
 MARK = b"Presents the submitted code, unchanged"
 _SYNONYMS = {
     "fit": ["fit", "train", "learn", "fit_model", "train_model", "training"],
-    "predict": ["predict", "test", "classify", "infer", "inference", "predict_labels", "predict_classes", "make_predictions", "get_predictions", "predict_proba", "predict_scores", "forward", "__call__"],
+    "predict": [
+        "predict",
+        "test",
+        "classify",
+        "infer",
+        "inference",
+        "predict_labels",
+        "predict_classes",
+        "make_predictions",
+        "get_predictions",
+        "predict_proba",
+        "predict_scores",
+        "forward",
+        "__call__",
+    ],
     "predict_proba": ["predict_proba", "predict_probabilities", "predict_prob", "predict_scores"],
 }
 _SYNONYMS["predict_proba"] += _SYNONYMS["predict"]
@@ -33,14 +47,32 @@ def find_model(files: Files, interface: Interface) -> Candidate | None:
         classes = {node.name: node for node in module.body if isinstance(node, ast.ClassDef)}
         for name, node in classes.items():
             bases = [classes[base.id] for base in node.bases if isinstance(base, ast.Name) and base.id in classes]
-            inherits = any(re.search(r"Classifier$|Regress\w+$|SV[CR]|NB$|Pipeline", ast.unparse(base)) for base in node.bases)
-            found.append(Candidate(file, name, _functions([each for owner in [*bases, node] for each in owner.body], 1), inherits))
+            inherits = any(
+                re.search(r"Classifier$|Regress\w+$|SV[CR]|NB$|Pipeline", ast.unparse(base)) for base in node.bases
+            )
+            found.append(
+                Candidate(
+                    file, name, _functions([each for owner in [*bases, node] for each in owner.body], 1), inherits
+                )
+            )
         found.append(Candidate(file, None, _functions(module.body, 0)))
 
     def merit(each: Candidate) -> tuple[bool, bool, bool, bool]:
-        return (each.name or "").lower() == interface.name.lower(), each.file == f"{interface.module}.py", each.name is not None, "/" not in each.file
+        return (
+            (each.name or "").lower() == interface.name.lower(),
+            each.file == f"{interface.module}.py",
+            each.name is not None,
+            "/" not in each.file,
+        )
 
-    able = sorted((each for each in found if _routes(each, interface) is not None and re.fullmatch(r"(\w+/)*[\w -]+\.py", each.file)), key=merit)
+    able = sorted(
+        (
+            each
+            for each in found
+            if _routes(each, interface) is not None and re.fullmatch(r"(\w+/)*[\w -]+\.py", each.file)
+        ),
+        key=merit,
+    )
     return able[-1] if able and (len(able) == 1 or merit(able[-1]) != merit(able[-2])) else None
 
 
@@ -51,10 +83,16 @@ def wrap(files: Files, interface: Interface, *, reshape: bool) -> Repair | None:
     routes = _routes(model, interface) if model else None
     if not model or not routes:
         return None
-    names_fit = (model.file, model.name) == (target, interface.name) and all(wanted == had for wanted, had in routes.items())
+    names_fit = (model.file, model.name) == (target, interface.name) and all(
+        wanted == had for wanted, had in routes.items()
+    )
     if names_fit and not (reshape and not interface.wants_probabilities):
         return None
-    home = f"submitted_{interface.module.rpartition('.')[2]}.py" if model.file.casefold() == target.casefold() else model.file
+    home = (
+        f"submitted_{interface.module.rpartition('.')[2]}.py"
+        if model.file.casefold() == target.casefold()
+        else model.file
+    )
     if (home != model.file and home in files) or (target in files and model.file != target):
         return None
     predictor = next((had for wanted, had in routes.items() if _role(wanted) != "fit"), "")
@@ -65,31 +103,77 @@ def wrap(files: Files, interface: Interface, *, reshape: bool) -> Repair | None:
         "routes": [(wanted, had, _role(wanted)) for wanted, had in routes.items()],
         "passes_state": model.name is None and model.methods.get(predictor) == 2,
     }
-    wrapped = {name: content for name, content in files.items() if name != model.file} | {home: files[model.file], target: render("wrapper.py", values).encode()}
-    deviations = [] if names_fit else [Deviation(original=f"{model.file}: {model.name or 'functions'} with {', '.join(routes.values())}", reason="the bundle calls those names", change=f"wrapped as {interface.name} with {', '.join(routes)}", files=[target])]
+    wrapped = {name: content for name, content in files.items() if name != model.file} | {
+        home: files[model.file],
+        target: render("wrapper.py", values).encode(),
+    }
+    deviations = (
+        []
+        if names_fit
+        else [
+            Deviation(
+                original=f"{model.file}: {model.name or 'functions'} with {', '.join(routes.values())}",
+                reason="the bundle calls those names",
+                change=f"wrapped as {interface.name} with {', '.join(routes)}",
+                files=[target],
+            )
+        ]
+    )
     if home != model.file:
-        deviations.append(Deviation(original=model.file, reason="the wrapper needs its name", change=f"renamed to {home}, unchanged", files=[home]))
+        deviations.append(
+            Deviation(
+                original=model.file,
+                reason="the wrapper needs its name",
+                change=f"renamed to {home}, unchanged",
+                files=[home],
+            )
+        )
     if not interface.wants_probabilities:
         change = "one value a row: a column is flattened, and class scores become the likeliest class"
-        deviations.append(Deviation(original=f"the output of {predictor}", reason="the bundle wants that shape", change=change, files=[target]))
+        deviations.append(
+            Deviation(
+                original=f"the output of {predictor}",
+                reason="the bundle wants that shape",
+                change=change,
+                files=[target],
+            )
+        )
     return Repair(wrapped, deviations)
 
 
 def _functions(body: list[ast.stmt], implicit: int) -> dict[str, int]:
-    return {node.name: len(node.args.args) - len(node.args.defaults) - implicit for node in body if isinstance(node, ast.FunctionDef)}
+    return {
+        node.name: len(node.args.args) - len(node.args.defaults) - implicit
+        for node in body
+        if isinstance(node, ast.FunctionDef)
+    }
 
 
 def _role(method: str) -> str:
-    return "predict_proba" if "proba" in method else next((role for role, names in _SYNONYMS.items() if method in names), "")
+    return (
+        "predict_proba"
+        if "proba" in method
+        else next((role for role, names in _SYNONYMS.items() if method in names), "")
+    )
 
 
 def _routes(model: Candidate, interface: Interface) -> dict[str, str] | None:
     """For each method that the bundle calls to train or predict, the submission's own."""
-    offered = {name.lower(): name for name in [*(["fit", "predict", "predict_proba"] if model.inherits else []), *model.methods]}
+    offered = {
+        name.lower(): name
+        for name in [*(["fit", "predict", "predict_proba"] if model.inherits else []), *model.methods]
+    }
     routes = {}
     for wanted in filter(_role, interface.methods):
         role = "predict_proba" if interface.wants_probabilities and _role(wanted) == "predict" else _role(wanted)
-        had = next((offered[name] for name in ([] if role == "predict_proba" else [wanted]) + _SYNONYMS[role] if name in offered), None)
+        had = next(
+            (
+                offered[name]
+                for name in ([] if role == "predict_proba" else [wanted]) + _SYNONYMS[role]
+                if name in offered
+            ),
+            None,
+        )
         if had is None:
             return None
         routes[wanted] = had

@@ -14,12 +14,21 @@ from autocodabench.results import Attempt, CompetitionResult, PhaseRow, Result
 from autocodabench.text import printable
 
 MAX_SHOWN = 20_000  # characters of each log or output
-_environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_environment = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def as_html(result: Result) -> str:
     attempts: list[Attempt] = getattr(result, "attempts", [])
-    last = next((each for each in reversed(attempts) if each.kind == "notebook" and any(Path(each.logs_dir).glob("*.ipynb"))), None)
+    last = next(
+        (each for each in reversed(attempts) if each.kind == "notebook" and any(Path(each.logs_dir).glob("*.ipynb"))),
+        None,
+    )
     return _environment.get_template("report.html.jinja").render(
         result=result,
         verdict=verdict(result),
@@ -34,25 +43,40 @@ def as_html(result: Result) -> str:
 
 
 def _ranked(result: Result) -> list[Any]:
-    primary = next((each for each in getattr(result, "columns", []) if each.key == getattr(result, "primary_metric", None)), None)
+    primary = next(
+        (each for each in getattr(result, "columns", []) if each.key == getattr(result, "primary_metric", None)), None
+    )
     sign, key = (1 if primary.sorting == "asc" else -1, primary.key) if primary else (0, "")
     return sorted(scored_runs(result), key=lambda run: (str(run.task), sign * run.scores.get(key, 0)))
 
 
 def _timeline(phases: list[PhaseRow]) -> list[tuple[PhaseRow, float, float]]:
     """Each phase with the left edge and the width of its bar, in percent."""
-    moments = {text: datetime.fromisoformat(text).replace(tzinfo=None) for phase in phases for text in (phase.start, phase.end) if text}
+    moments = {
+        text: datetime.fromisoformat(text).replace(tzinfo=None)
+        for phase in phases
+        for text in (phase.start, phase.end)
+        if text
+    }
     if not moments:
         return [(phase, 0, 0) for phase in phases]
     first = min(moments.values())
     whole = max(max(moments.values()) - first, timedelta(days=1)) * (1 if phases[-1].end else 1.25)
-    edges = [[100 * ((moments[text] - first) / whole) if text else 100.0 for text in (phase.start, phase.end)] for phase in phases]
+    edges = [
+        [100 * ((moments[text] - first) / whole) if text else 100.0 for text in (phase.start, phase.end)]
+        for phase in phases
+    ]
     return [(phase, left, max(right - left, 0.5)) for phase, (left, right) in zip(phases, edges, strict=True)]
 
 
 def _logs(folder: Path) -> dict[str, str]:
-    paths = sorted(path for pattern in ("*.txt", "*/*.std*.txt") for path in folder.glob(pattern) if path.stat().st_size)
-    return {path.relative_to(folder).as_posix(): _tail(path.read_text(encoding="utf-8", errors="replace")) for path in paths[:40]}
+    paths = sorted(
+        path for pattern in ("*.txt", "*/*.std*.txt") for path in folder.glob(pattern) if path.stat().st_size
+    )
+    return {
+        path.relative_to(folder).as_posix(): _tail(path.read_text(encoding="utf-8", errors="replace"))
+        for path in paths[:40]
+    }
 
 
 def _tail(text: str) -> str:
@@ -61,17 +85,24 @@ def _tail(text: str) -> str:
 
 def _cells(path: Path) -> list[dict[str, Any]]:
     return [
-        {"kind": cell["cell_type"], "source": _tail("".join(cell["source"])), "outputs": [_output(each) for each in cell.get("outputs", [])[:50]]}
+        {
+            "kind": cell["cell_type"],
+            "source": _tail("".join(cell["source"])),
+            "outputs": [_output(each) for each in cell.get("outputs", [])[:50]],
+        }
         for cell in json.loads(path.read_bytes())["cells"][:1000]
         if "papermill-error-cell-tag" not in cell["metadata"].get("tags", [])
     ]
 
 
 def _output(output: dict[str, Any]) -> dict[str, str]:
-    data = {form: "".join(map(str, value)) if isinstance(value, list) else str(value) for form, value in output.get("data", {}).items()}
+    data = {
+        form: "".join(map(str, value)) if isinstance(value, list) else str(value)
+        for form, value in output.get("data", {}).items()
+    }
     if "image/svg+xml" in data:
-        return {"image": f"data:image/svg+xml;base64,{base64.b64encode(data['image/svg+xml'].encode('utf-8', 'replace')).decode()}"}
-    for form in ("image/png", "image/jpeg"):
+        data["image/svg+xml"] = base64.b64encode(data["image/svg+xml"].encode("utf-8", "replace")).decode()
+    for form in ("image/svg+xml", "image/png", "image/jpeg"):
         if form in data:
             return {"image": f"data:{form};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', data[form])}"}
     text = "\n".join(output.get("traceback", [])) or "".join(output.get("text", "")) or data.get("text/plain", "")

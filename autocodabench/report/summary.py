@@ -2,18 +2,32 @@
 
 from pathlib import Path
 
-from autocodabench.results import BundleResult, CompetitionResult, ReformatResult, Result, Scores, ScoreResult, SolutionRun, ValidateResult
+from autocodabench.results import (
+    BundleResult,
+    CompetitionResult,
+    ReformatResult,
+    Result,
+    ScoreResult,
+    Scores,
+    SolutionRun,
+    ValidateResult,
+)
 
 
 def verdict(result: Result) -> str:
     if isinstance(result, ValidateResult) and result.status != "error":
         if result.upload == "rejected":
             return "Codabench will refuse this upload."
-        return "Codabench will accept this upload" + (", and no static check finds an error." if result.status == "pass" else ", but it cannot work.")
+        return "Codabench will accept this upload" + (
+            ", and no static check finds an error." if result.status == "pass" else ", but it cannot work."
+        )
     if result.status != "pass":
         return result.error or "It failed."
     if isinstance(result, BundleResult):
-        return f"Its solutions{' and notebook' if result.cells_executed else ''} ran in {result.docker_image}, and it is zipped."
+        return (
+            f"Its solutions{' and notebook' if result.cells_executed else ''} ran in {result.docker_image}, and it is"
+            " zipped."
+        )
     return "It got its scores." if isinstance(result, ScoreResult) else "It is done."
 
 
@@ -22,7 +36,9 @@ def facts(result: Result) -> dict[str, str]:
     if isinstance(result, CompetitionResult):
         found["Image"] = result.docker_image
     if isinstance(result, BundleResult):
-        found["Checks"] = f"validate_bundle: {result.validate_bundle}, validate_runtime: {result.validate_runtime}".lower()
+        found["Checks"] = (
+            f"validate_bundle: {result.validate_bundle}, validate_runtime: {result.validate_runtime}".lower()
+        )
         found["Attempts"] = ", ".join(f"{kind} {count}" for kind, count in result.attempts_used.items() if count)
         found |= {"Notebook cells": result.cells_executed, "Zip": result.zip_path}
     if isinstance(result, ReformatResult):

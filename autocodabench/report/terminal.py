@@ -12,17 +12,41 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "pass": "green"
 
 def as_text(result: Result) -> str:
     findings = [
-        f"{typer.style(each.severity, _COLOURS[each.severity])} {printable(each.place)} [{each.id}]\n    {printable(each.message)}\n    {printable(each.fix)}"
+        f"{typer.style(each.severity, _COLOURS[each.severity])} {printable(each.place)} [{each.id}]\n   "
+        f" {printable(each.message)}\n    {printable(each.fix)}"
         for each in result.findings[:MAX_FINDINGS]
     ]
-    findings += [f"and {len(result.findings) - MAX_FINDINGS} more; --json lists all"] if len(result.findings) > MAX_FINDINGS else []
+    findings += (
+        [f"and {len(result.findings) - MAX_FINDINGS} more; --json lists all"]
+        if len(result.findings) > MAX_FINDINGS
+        else []
+    )
     sections = lists(result)
     if isinstance(result, ValidateResult):
-        sections["Phases, as the platform will store them (UTC)"] = [f"{each.name}: {each.start} to {each.end or 'no end'}" for each in result.phases]
-    sections["Scores"] = [f"{run.solution}{f', task {run.task}' if run.task != '' else ''}: {scores_text(run.scores)}" for run in scored_runs(result)]
-    blocks = [_block(title, items) for title, items in ({"Findings": findings} | {title: list(map(printable, items)) for title, items in sections.items()}).items() if items]
-    headline = f"{typer.style(result.status.upper(), _COLOURS[result.status], bold=True)} {printable(result.name)}: {printable(verdict(result))}"
-    return "\n\n".join([*blocks, "\n".join([headline, *(f"  {label + ':':16}{printable(value)}" for label, value in facts(result).items())])])
+        sections["Phases, as the platform will store them (UTC)"] = [
+            f"{each.name}: {each.start} to {each.end or 'no end'}" for each in result.phases
+        ]
+    sections["Scores"] = [
+        f"{run.solution}{f', task {run.task}' if run.task != '' else ''}: {scores_text(run.scores)}"
+        for run in scored_runs(result)
+    ]
+    blocks = [
+        _block(title, items)
+        for title, items in (
+            {"Findings": findings} | {title: list(map(printable, items)) for title, items in sections.items()}
+        ).items()
+        if items
+    ]
+    headline = (
+        f"{typer.style(result.status.upper(), _COLOURS[result.status], bold=True)} {printable(result.name)}:"
+        f" {printable(verdict(result))}"
+    )
+    return "\n\n".join(
+        [
+            *blocks,
+            "\n".join([headline, *(f"  {label + ':':16}{printable(value)}" for label, value in facts(result).items())]),
+        ]
+    )
 
 
 def _block(title: str, items: list[str]) -> str:

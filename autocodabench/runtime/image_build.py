@@ -67,7 +67,7 @@ def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str)
                 timeout=3600,
             )
         except BuildError as error:
-            output = "".join(str(step.get("stream", "")) for step in error.build_log)  # type: ignore[union-attr]
+            output = "".join(str(step.get("stream", "")) for step in error.build_log)
             raise MachineError(f"Building {tag} failed: {error.msg}\n{output[-1500:]}") from None
 
 
@@ -108,7 +108,9 @@ def base_image(client: docker.DockerClient) -> str:
     with tempfile.TemporaryDirectory(prefix="autocodabench-base-") as folder:
         archive = os.path.join(folder, "base.tar")
         packages = "--include=python3,python-is-python3,libstdc++6,libgomp1,git,ca-certificates"
-        done = subprocess.run(["mmdebstrap", "--variant=essential", packages, "bookworm", archive], capture_output=True, text=True)
+        done = subprocess.run(
+            ["mmdebstrap", "--variant=essential", packages, "bookworm", archive], capture_output=True, text=True
+        )
         if done.returncode:
             raise MachineError(f"mmdebstrap could not make the base image:\n{done.stderr[-1500:]}")
         repository, tag = DEBIAN_BASE.split(":")

@@ -51,7 +51,9 @@ def obtain_image(client: docker.DockerClient, name: str) -> Image:
             client.images.pull(name)
         except DockerException as error:
             cause = getattr(error, "explanation", None) or error
-            raise MachineError(f"The image {name} could not be pulled: {cause}. Check its name, or try another with --image.") from None
+            raise MachineError(
+                f"The image {name} could not be pulled: {cause}. Check its name, or try another with --image."
+            ) from None
     if image := local_image(client, name):
         return image
     raise MachineError(f"The image {name} was fetched, but Docker does not have it. Is the disk full?")

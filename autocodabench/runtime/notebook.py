@@ -38,7 +38,9 @@ class Executed:
 
 class ContainerEngine(Engine):  # type: ignore[misc]
     @classmethod
-    def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, *, channel: Channel, executed: Executed, **_: Any) -> None:
+    def execute_managed_notebook(
+        cls, nb_man: Any, kernel_name: str, *, channel: Channel, executed: Executed, **_: Any
+    ) -> None:
         for index, cell in enumerate(nb_man.nb.cells):
             if cell.cell_type != "code" or not cell.source.strip():
                 continue
@@ -64,11 +66,17 @@ def _as_outputs(reply: Any) -> list[Any]:
         return [nbformat.v4.new_output(**output) for output in reply]
     except (TypeError, ValueError, nbformat.ValidationError):
         if isinstance(reply, list):  # a library's odd display data is no reason to fail the cell
-            return [nbformat.from_dict(each) for each in reply if isinstance(each, dict) and each.get("output_type") in ("stream", "error")]
+            return [
+                nbformat.from_dict(each)
+                for each in reply
+                if isinstance(each, dict) and each.get("output_type") in ("stream", "error")
+            ]
         return [nbformat.v4.new_output("error", ename="DeadKernel", evalue="", traceback=[])]
 
 
-def run_notebook(sandbox: Sandbox, image: str, folder: Path, name: str, copy: Path, scratch: Path, env: dict[str, str]) -> Executed:
+def run_notebook(
+    sandbox: Sandbox, image: str, folder: Path, name: str, copy: Path, scratch: Path, env: dict[str, str]
+) -> Executed:
     """Run `folder/name`, which may write anywhere in `folder`, and keep the executed notebook at `copy`."""
     executed = Executed()
     try:
@@ -86,7 +94,10 @@ def run_notebook(sandbox: Sandbox, image: str, folder: Path, name: str, copy: Pa
     command, script = our_script(EXECUTOR, scratch)
     mounts = [script, Mount(folder, "/app/kit", "rw")]
     if _needs_ipython(notebook) and not sandbox.run(Job(image, [*PYTHON, "-c", _FIND_IPYTHON])).ok:
-        command, mounts = [*command, "/autocodabench-ipython"], [*mounts, Mount(_our_ipython(), "/autocodabench-ipython")]
+        command, mounts = (
+            [*command, "/autocodabench-ipython"],
+            [*mounts, Mount(_our_ipython(), "/autocodabench-ipython")],
+        )
     job = Job(image, command, mounts, str(Path("/app/kit", name).parent), env, settings().notebook_seconds)
     copy.parent.mkdir(parents=True, exist_ok=True)
     with converse(sandbox, job) as channel:

@@ -10,7 +10,9 @@ from autocodabench.text import printable, shorten
 
 MAX_LOG_BYTES = 1024**2
 Ending = Literal["exited", "timeout", "out-of-memory", "not-started"]
-_OFFLINE = re.compile(r"Temporary failure in name resolution|Network is unreachable|Could not resolve host|Name or service not known")
+_OFFLINE = re.compile(
+    r"Temporary failure in name resolution|Network is unreachable|Could not resolve host|Name or service not known"
+)
 _NO_PROCESS = re.compile(r"can't start new thread|Resource temporarily unavailable|pthread_create failed|Cannot fork")
 _EXCEPTION = re.compile(r"[A-Za-z_][\w.]*(Error|Exception|Exit|Interrupt|Warning)\b(:|$)")
 
@@ -74,10 +76,16 @@ class Outcome:
         if self.ending == "timeout":
             return f"timed out after {self.time_limit:g} s and was stopped. If it needs longer, raise {time_setting}."
         if self.ending == "out-of-memory":
-            return f"ran out of memory at our limit of {self.limits.memory / 1024**2:,.0f} MiB (the platform sets none). Raise it with --memory."
+            return (
+                f"ran out of memory at our limit of {self.limits.memory / 1024**2:,.0f} MiB (the platform sets none)."
+                " Raise it with --memory."
+            )
         if absent := re.search(r"exec (\S+) failed: No such file|exec: \"(\S+)\": executable file", self.stderr):
             return f"could not start: the image has no '{absent[1] or absent[2]}'. Use a command or an image that fits."
-        return f"exited with status {self.exit_code}: {last_error(self.stderr or self.stdout)}{self.limit_hint(self.stderr + self.stdout)}"
+        return (
+            f"exited with status {self.exit_code}:"
+            f" {last_error(self.stderr or self.stdout)}{self.limit_hint(self.stderr + self.stdout)}"
+        )
 
     def limit_hint(self, output: str) -> str:
         if not self.limits.network and _OFFLINE.search(output):
@@ -96,7 +104,11 @@ def last_error(output: str) -> str:
     after = lines[frames[-1] :] if frames else []
     start = next((position for position, line in enumerate(after) if not line.startswith(" ")), None)
     if start is None:
-        return shorten(" ".join(line.strip() for line in lines[-2:] if not _EXCEPTION.match(line) or line is lines[-1]), 500)
-    own = re.findall(r'File "/app/(?:program|ingested_program|input/res|kit)/(?:\./)?([^"]+)", line (\d+)', "\n".join(lines))
+        return shorten(
+            " ".join(line.strip() for line in lines[-2:] if not _EXCEPTION.match(line) or line is lines[-1]), 500
+        )
+    own = re.findall(
+        r'File "/app/(?:program|ingested_program|input/res|kit)/(?:\./)?([^"]+)", line (\d+)', "\n".join(lines)
+    )
     place = f" ({own[-1][0]}, line {own[-1][1]})" if own else ""
     return shorten(" ".join(line.strip() for line in after[start : start + 3]), 500) + place

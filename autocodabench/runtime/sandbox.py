@@ -6,8 +6,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -73,7 +73,9 @@ class Sandbox:
                 raise
 
     @contextmanager
-    def start(self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None) -> Iterator["Container"]:
+    def start(
+        self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None
+    ) -> Iterator["Container"]:
         """With `on_stdout`, the program's input stays open and its output goes there instead of the log."""
         if self.stop.is_set():
             raise Stopped("The run was cancelled.")
@@ -94,7 +96,9 @@ class Sandbox:
         limits = self.limits
         gpus = limits.gpus if job.gpus is None else job.gpus
         host_config = self.client.api.create_host_config(
-            mounts=[DockerMount(each.target, str(each.source), "bind", read_only=each.mode == "ro") for each in job.mounts],
+            mounts=[
+                DockerMount(each.target, str(each.source), "bind", read_only=each.mode == "ro") for each in job.mounts
+            ],
             network_mode=None if limits.network else "none",
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
@@ -104,7 +108,9 @@ class Sandbox:
             memswap_limit=limits.memory,
             pids_limit=limits.processes,
             log_config=LogConfig(type="none"),
-            device_requests=[DeviceRequest(device_ids=[str(gpu) for gpu in gpus], capabilities=[["gpu"]])] if gpus else [],
+            device_requests=[DeviceRequest(device_ids=[str(gpu) for gpu in gpus], capabilities=[["gpu"]])]
+            if gpus
+            else [],
         )
         env = {"PYTHONUNBUFFERED": "1", "http_proxy": "", "https_proxy": ""}
         env |= {} if gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}  # a CUDA image asks for all of them
@@ -130,7 +136,9 @@ def _user_for(client: docker.DockerClient) -> str | None:
 
 
 class Container:
-    def __init__(self, sandbox: Sandbox, name: str, job: Job, on_stdout: Listener | None, on_stderr: Listener | None) -> None:
+    def __init__(
+        self, sandbox: Sandbox, name: str, job: Job, on_stdout: Listener | None, on_stderr: Listener | None
+    ) -> None:
         self._sandbox, self._api, self._name, self._job = sandbox, sandbox.client.api, name, job
         self.stdout, self.stderr = Tail(), Tail()
         self._listeners = on_stdout or self.stdout.add, on_stderr
@@ -146,7 +154,9 @@ class Container:
         except APIError as error:
             cause = str(error.explanation)
             if "device driver" in cause or "nvidia" in cause.lower():
-                raise MachineError(f"Docker cannot give a container a GPU: {cause}. Install the NVIDIA Container Toolkit.") from None
+                raise MachineError(
+                    f"Docker cannot give a container a GPU: {cause}. Install the NVIDIA Container Toolkit."
+                ) from None
             if not any(sign in cause for sign in ("executable file", "no such file", "unable to find user")):
                 raise
             self._ending = "not-started"

@@ -40,7 +40,10 @@ def read_scores(output: Path) -> dict[str, Any]:
         try:
             json.dumps(value, allow_nan=False)
         except (ValueError, TypeError, RecursionError):
-            raise NoScores(f"'{key}' in {file.name} is NaN, infinite or not a plain value, so the platform records no score at all.") from None
+            raise NoScores(
+                f"'{key}' in {file.name} is NaN, infinite or not a plain value, so the platform records no score at"
+                " all."
+            ) from None
     return {str(key): value for key, value in written.items()}
 
 
@@ -51,19 +54,30 @@ def to_columns(written: dict[str, Any], columns: list[Column], file: str) -> tup
     for column in columns:
         if column.computation:
             if column.key in written:
-                message = f"The scorer writes '{column.key}', which is a computed column; the site then fails on the duplicate."
+                message = (
+                    f"The scorer writes '{column.key}', which is a computed column; the site then fails on the"
+                    " duplicate."
+                )
                 found.append(finding("score-column", message, "Leave that key out of the scores.", file))
         elif column.key not in written:
             message = f"Column '{column.key}' got no score. The scorer wrote: {listing(written)}."
-            found.append(finding("score-column", message, did_you_mean(column.key, extra[:500], "Keys must match exactly."), file))
+            found.append(
+                finding(
+                    "score-column", message, did_you_mean(column.key, extra[:500], "Keys must match exactly."), file
+                )
+            )
         elif (number := _storable(written[column.key])) is None:
-            message = f"Column '{column.key}' got {shorten(repr(written[column.key]), 60)}, which the site cannot store."
+            message = (
+                f"Column '{column.key}' got {shorten(repr(written[column.key]), 60)}, which the site cannot store."
+            )
             found.append(finding("score-column", message, "Write a finite number below 1e10 in size.", file))
         else:
             scores[column.key] = number
     _compute(scores, columns)
     if extra:
-        found.append(finding("score-extra", f"No column shows {listing(extra)}.", "Add columns for those you want.", file))
+        found.append(
+            finding("score-extra", f"No column shows {listing(extra)}.", "Add columns for those you want.", file)
+        )
     return scores, found
 
 

@@ -95,7 +95,9 @@ class _Submission:
             self._note("submission-wrapped", message, "Zip the folder's contents, not the folder.", wrapper)
         try:
             output = self._scoring_step(self._prediction_step())
-            scored.scores, found = to_columns(read_scores(output), self.worker.competition.columns, self.task.parts["scoring_program"])
+            scored.scores, found = to_columns(
+                read_scores(output), self.worker.competition.columns, self.task.parts["scoring_program"]
+            )
             scored.findings += found
             if errors := errors_in(found):
                 raise NoScores(" ".join(f"{error.message} {error.fix}" for error in errors[:3]))
@@ -107,7 +109,9 @@ class _Submission:
             self._check_detailed_results(output)
             for step in scored.steps:
                 if not step.outcome.ok:
-                    self._note("step-crashed", _describe(step), "The platform goes on to scoring all the same; see the logs.")
+                    self._note(
+                        "step-crashed", _describe(step), "The platform goes on to scoring all the same; see the logs."
+                    )
         return scored
 
     def _prediction_step(self) -> Path:
@@ -154,13 +158,23 @@ class _Submission:
     def _program(self, stage: str, mounts: list[Mount]) -> list[tuple[str, Path, str, list[Mount]]]:
         program = self.parts.get(f"{stage}_program")
         command = read_metadata(program).command if program else None
-        return [(stage, program.extract(self.folder / stage, with_clutter=True), command, mounts)] if program and command else []
+        return (
+            [(stage, program.extract(self.folder / stage, with_clutter=True), command, mounts)]
+            if program and command
+            else []
+        )
 
     def _input_data(self, step: str) -> list[Mount]:
         data = self.parts.get("input_data")
-        return [Mount(data.extract(self.folder / f"data-{step}", with_clutter=True), "/app/input_data", "rw")] if data else []
+        return (
+            [Mount(data.extract(self.folder / f"data-{step}", with_clutter=True), "/app/input_data", "rw")]
+            if data
+            else []
+        )
 
-    def _run_step(self, programs: list[tuple[str, Path, str, list[Mount]]], output: Path, *, scoring_step: bool) -> None:
+    def _run_step(
+        self, programs: list[tuple[str, Path, str, list[Mount]]], output: Path, *, scoring_step: bool
+    ) -> None:
         worker = self.worker
         jobs = [
             Job(
@@ -175,7 +189,9 @@ class _Submission:
         ]
         views = [_view(job) for job in jobs]
         outcomes = worker.sandbox.side_by_side(worker.sandbox.run, jobs)
-        steps = [Step(program[0], outcome, view) for program, outcome, view in zip(programs, outcomes, views, strict=True)]
+        steps = [
+            Step(program[0], outcome, view) for program, outcome, view in zip(programs, outcomes, views, strict=True)
+        ]
         self.scored.steps += steps
         for step in steps:
             step.outcome.save(self.logs, step.stage)
@@ -183,14 +199,18 @@ class _Submission:
 
     def _finish_step(self, steps: list[Step], output: Path, name: str) -> None:
         if dropped := scrub(output):
-            self._note("output-link", f"The {name} step wrote links or special files: {listing(dropped)}.", "Write real files.")
+            self._note(
+                "output-link", f"The {name} step wrote links or special files: {listing(dropped)}.", "Write real files."
+            )
         _keep(output, self.logs / f"{name}_output")
         for step in steps:
             if step.outcome.ending in ("timeout", "out-of-memory"):
                 raise _Refused(step.stage, _describe(step))
         if (output / "metadata").exists():
             stage = steps[-1].stage if steps else "submission"
-            raise _Refused(stage, f"The {name} step left a file named 'metadata' in /app/output; the worker reserves that name.")
+            raise _Refused(
+                stage, f"The {name} step left a file named 'metadata' in /app/output; the worker reserves that name."
+            )
         main = next((step.outcome for step in steps if step.stage != "ingestion"), None)
         ingestion = next((step.outcome for step in steps if step.stage == "ingestion"), None)
         timed = main or ingestion
@@ -219,7 +239,11 @@ class _Submission:
             self._note("detailed-results", message, "Write /app/output/detailed_results.html, with images embedded.")
 
     def _note(self, id: str, message: str, fix: str, file: str = "") -> None:
-        part = "scoring_program" if self.scored.stage_failed != "ingestion" and id != "step-crashed" else "ingestion_program"
+        part = (
+            "scoring_program"
+            if self.scored.stage_failed != "ingestion" and id != "step-crashed"
+            else "ingestion_program"
+        )
         self.scored.findings.append(finding(id, message, fix, file or self.task.parts.get(part, "submission")))
 
     def _empty(self, name: str) -> Path:
@@ -238,7 +262,10 @@ def _view(job: Job) -> list[str]:
     for mount in job.mounts:
         for folder, folders, names in itertools.islice(os.walk(mount.source), 20):
             folders.sort()
-            paths += [Path(mount.target, Path(folder, name).relative_to(mount.source)).as_posix() for name in sorted(names)[:100]]
+            paths += [
+                Path(mount.target, Path(folder, name).relative_to(mount.source)).as_posix()
+                for name in sorted(names)[:100]
+            ]
     return paths
 
 

@@ -15,9 +15,10 @@ from typing import Any, Callable
 Rows = Callable[[int], "list[str]"]
 MAX_CLASSES = 1000
 PLACES = (
-    "metrics linear_model ensemble tree svm neighbors naive_bayes dummy pipeline preprocessing impute compose decomposition "
-    "model_selection feature_selection feature_extraction.text discriminant_analysis neural_network calibration multiclass "
-    "gaussian_process gaussian_process.kernels kernel_ridge kernel_approximation cross_decomposition cluster"
+    "metrics linear_model ensemble tree svm neighbors naive_bayes dummy pipeline preprocessing impute compose"
+    " decomposition model_selection feature_selection feature_extraction.text discriminant_analysis neural_network"
+    " calibration multiclass gaussian_process gaussian_process.kernels kernel_ridge kernel_approximation"
+    " cross_decomposition cluster"
 )
 
 
@@ -68,7 +69,9 @@ def divide(split: dict[str, Any], rows: list[int], by: list[Any], train: Any, te
     sizes = {"train_size": train, "test_size": test}
     if split["kind"] == "grouped":
         splitter = GroupShuffleSplit(n_splits=1, random_state=split["seed"], **sizes)
-        return [[rows[index] for index in part] for part in next(splitter.split(rows, groups=[by[row] for row in rows]))]
+        return [
+            [rows[index] for index in part] for part in next(splitter.split(rows, groups=[by[row] for row in rows]))
+        ]
     if split["kind"] != "random":
         return list(train_test_split(rows, shuffle=False, **sizes))
     stratify = [by[row] for row in rows] if split["stratified"] else None
@@ -83,7 +86,10 @@ def split_by_size(split: dict[str, Any], targets: list[Any], keys: list[Any]) ->
     train, held = divide(split, rows, by, split["train"], round(sum(tests), 10) if tests else None)
     if len(tests) < 2:
         return [train, held]
-    return [train, *divide(split, held, by, None, tests[1] if isinstance(tests[1], int) else round(tests[1] / sum(tests), 10))]
+    return [
+        train,
+        *divide(split, held, by, None, tests[1] if isinstance(tests[1], int) else round(tests[1] / sum(tests), 10)),
+    ]
 
 
 def within(key: list[float], period: dict[str, Any]) -> bool:
@@ -128,12 +134,17 @@ def main() -> None:
         job = json.load(file)
     cells, targets, keys, features, meanings = load_call(job) if job["call"] else load_table(job)
     split, kind = job["split"], job["kind"]
-    discrete = len(set(targets)) <= 20 and all(float(each).is_integer() for each in targets if not isinstance(each, str))
+    discrete = len(set(targets)) <= 20 and all(
+        float(each).is_integer() for each in targets if not isinstance(each, str)
+    )
     kind = kind or ("classification" if discrete or isinstance(next(iter(targets), 0), str) else "regression")
     if kind == "classification":
         targets = as_labels(targets)
         if not 2 <= len(set(targets)) <= min(MAX_CLASSES, max(2, len(targets) // 2)):
-            sys.exit(f"The target has {len(set(targets))} different values in {len(targets)} rows, which is no classification task.")
+            sys.exit(
+                f"The target has {len(set(targets))} different values in {len(targets)} rows, which is no"
+                " classification task."
+            )
     elif not all(map(math.isfinite, targets)):
         sys.exit("The target has values that are not finite.")
     parts = split_by_period(split["periods"], keys) if split["periods"] else split_by_size(split, targets, keys)

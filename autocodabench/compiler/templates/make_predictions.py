@@ -1,4 +1,4 @@
-"""Train the model on the public data and write its predictions: python3 make_predictions.py DATA_FOLDER OUTPUT_FOLDER"""
+"""Train the model and write its predictions: python3 make_predictions.py DATA_FOLDER OUTPUT_FOLDER"""
 
 from __future__ import annotations
 

@@ -11,7 +11,9 @@ import sys
 import warnings
 from typing import Any
 
-_NOT_SEARCHED = re.compile(r"_|tests?$|testing$|conftest|setup|externals|experimental|compat$|v1$|legacy|distutils|f2py|src$|python$|ma$|matlib$")
+_NOT_SEARCHED = re.compile(
+    r"_|tests?$|testing$|conftest|setup|externals|experimental|compat$|v1$|legacy|distutils|f2py|src$|python$|ma$|matlib$"
+)
 
 
 def resolve(name: str) -> Any:
@@ -59,7 +61,11 @@ def search(name: str) -> str | None:
         return None
     found: dict[int, str] = {}
     for module in public_modules(path[0], 2):
-        if not failure(resolve, module) and last in getattr(resolve(module), "__all__", ()) and not failure(resolve, module + "." + last):
+        if (
+            not failure(resolve, module)
+            and last in getattr(resolve(module), "__all__", ())
+            and not failure(resolve, module + "." + last)
+        ):
             found.setdefault(id(resolve(module + "." + last)), module + "." + last)
     return next(iter(found.values())) if len(found) == 1 else None
 
@@ -74,9 +80,16 @@ def public_modules(package: str, depth: int) -> list[str]:
 
 def installed() -> list[str]:
     try:
-        return sorted({f"{each.metadata['Name']}=={each.version}" for each in resolve("importlib.metadata").distributions()}, key=str.lower)
+        return sorted(
+            {f"{each.metadata['Name']}=={each.version}" for each in resolve("importlib.metadata").distributions()},
+            key=str.lower,
+        )
     except ImportError:  # Python 3.7
-        return [] if failure(resolve, "pkg_resources") else sorted(f"{each.key}=={each.version}" for each in resolve("pkg_resources").working_set)
+        return (
+            []
+            if failure(resolve, "pkg_resources")
+            else sorted(f"{each.key}=={each.version}" for each in resolve("pkg_resources").working_set)
+        )
 
 
 def main() -> None:

@@ -30,7 +30,10 @@ class Outputs:
 
     def add(self, kind: str, data: dict[str, Any], **extra: Any) -> None:
         self.flush()
-        data = {form: base64.b64encode(value).decode() if isinstance(value, bytes) else value for form, value in data.items()}
+        data = {
+            form: base64.b64encode(value).decode() if isinstance(value, bytes) else value
+            for form, value in data.items()
+        }
         self.size += len(json.dumps(data, default=str))
         if self.size > MAX_OUTPUT_BYTES:
             data = {"text/plain": "[output too large to keep]"}
@@ -59,8 +62,12 @@ class PlainRunner:
     def __init__(self, outputs: Outputs) -> None:
         self.outputs = outputs
         self.main = types.ModuleType("__main__")  # pickling needs a real module
-        self.main.__dict__["display"] = lambda *values: [self.show("display_data", each) for each in values] and None
+        self.main.__dict__["display"] = self.display
         self.own_module, sys.modules["__main__"] = sys.modules["__main__"], self.main
+
+    def display(self, *values: Any) -> None:
+        for value in values:
+            self.show("display_data", value)
 
     def show(self, kind: str, value: Any, **extra: Any) -> None:
         data = {"text/plain": repr(value)}
@@ -99,7 +106,9 @@ class IPythonRunner:
         shell.display_formatter.active_types = shell.display_formatter.format_types
         shell.display_pub.publish = lambda data, *_, **__: outputs.add("display_data", data)
         shell.displayhook.write_output_prompt = lambda: None
-        shell.displayhook.write_format_data = lambda data, *_: outputs.add("execute_result", data, execution_count=self.count)
+        shell.displayhook.write_format_data = lambda data, *_: outputs.add(
+            "execute_result", data, execution_count=self.count
+        )
 
     def run(self, source: str, count: int) -> BaseException | None:
         self.count = count
@@ -130,7 +139,14 @@ def main() -> None:
         items = outputs.take()
         if error is not None and not (isinstance(error, SystemExit) and not error.code):
             trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))[-20000:]
-            items.append({"output_type": "error", "ename": type(error).__name__, "evalue": str(error)[:2000], "traceback": trace.splitlines()})
+            items.append(
+                {
+                    "output_type": "error",
+                    "ename": type(error).__name__,
+                    "evalue": str(error)[:2000],
+                    "traceback": trace.splitlines(),
+                }
+            )
         replies.write(json.dumps(items, default=str) + "\n")
         replies.flush()
     os._exit(0)  # a cell may have left threads running

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo lint test acceptance browser
+
+setup: .venv/installed
+	PYTHON=$(BIN)/python scripts/engine.sh
+	$(BIN)/autocodabench image build || { scripts/debian-package.sh mmdebstrap && $(BIN)/autocodabench image build; }
+
+demo: setup
+	$(BIN)/autocodabench build examples/plans/wine.md
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: setup lint browser
+	$(BIN)/pytest -n 2
+
+acceptance: setup browser
+	$(BIN)/pytest -m acceptance
+
+browser:
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || scripts/debian-package.sh chromium
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { scripts/debian-package.sh python3-venv && $(PYTHON) -m venv .venv; }
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.txt --editable .
+	touch $@

@@ -1,0 +1,112 @@
+"""Code in the form it has after every port, so that it reads the same before and after one."""
+
+import ast
+import re
+
+from autocodabench.plan.expressions import dotted
+from autocodabench.repair.names import Imports
+from autocodabench.repair.ports import plain_keras, ports
+from autocodabench.repair.sources import parse_quietly
+
+
+def canonical(script: str) -> ast.Module:
+    module = _tolerant_parse(script)
+    _Canonical(Imports(module)).visit(module)
+    return ast.fix_missing_locations(module)
+
+
+def _tolerant_parse(script: str) -> ast.Module:
+    """Code too old or broken to parse is read without its bad lines, which then count as new once mended."""
+    script = (
+        re.sub(
+            r"(?m)^(\s*)print (?!\()(.*)$",
+            r"\1print(\2)",
+            re.sub(r"(?m)^(\s*except [\w.]+), (\w+):", r"\1 as \2:", script),
+        )
+        if not parse_quietly(script)
+        else script
+    )
+    lines = script.split("\n")
+    for _ in range(30):
+        try:
+            return parse_quietly("\n".join(lines)) or ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            bad = min(error.lineno or 1, len(lines)) - 1
+            lines[bad] = re.sub(
+                r"\S.*",
+                "if True:" if re.match(r"\s*(def|class|if|for|while|with)\b", lines[bad]) else "pass",
+                lines[bad],
+            )
+        except (ValueError, RecursionError, MemoryError):
+            break
+    return ast.Module([], [])
+
+
+class _Canonical(ast.NodeTransformer):
+    def __init__(self, imports: Imports) -> None:
+        self._imports = imports
+        self._methods = {each.old.rpartition(".")[2]: each.new for each in ports().methods}
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return self._resolved(node) or node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        node.attr = self._methods.get(node.attr, node.attr)
+        return self._resolved(node) or self.generic_visit(node)
+
+    def _resolved(self, node: ast.Name | ast.Attribute) -> ast.AST | None:
+        name = self._imports.resolve(node)
+        return (
+            ast.copy_location(ast.Name(plain_keras(ports().successor(name)).removeprefix("builtins."), node.ctx), node)
+            if name
+            else None
+        )
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        result = node
+        for keyword in list(node.keywords):
+            name = dotted(node.func) or f"*.{getattr(node.func, 'attr', '')}"
+            matching = [
+                (port, call)
+                for port in ports().arguments
+                for call in port.calls
+                if _same(call, name) and port.fits(call, keyword.arg, ast.unparse(keyword.value))
+            ]
+            for port, _ in matching[:1]:
+                keyword.arg, keyword.value = (
+                    port.new,
+                    (
+                        ast.copy_location(ast.parse(port.value, mode="eval").body, keyword)
+                        if port.value
+                        else keyword.value
+                    ),
+                )
+                node.keywords = [each for each in node.keywords if each is not keyword or port.new]
+                if port.function and isinstance(node.func, ast.Attribute):
+                    node.func.attr = port.function.rpartition(".")[2]
+                elif port.function:
+                    node.func = ast.copy_location(ast.Name(port.function), node)
+                result = ast.copy_location(ast.Call(ast.Name(port.wrap), [node], []), node) if port.wrap else result
+        takes_root = (dotted(node.func) or "").endswith(".sqrt") and node.args
+        return _rooted(node.args[0] if takes_root else None) or result
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        return _rooted(node.left if ast.unparse(node).endswith(") ** 0.5") else None) or node
+
+
+def _same(listed: str, name: str) -> bool:
+    return listed.rpartition(".")[2] == name.rpartition(".")[2] and listed.partition(".")[0] in (
+        "*",
+        name.partition(".")[0],
+    )
+
+
+def _rooted(node: ast.AST | None) -> ast.Call | None:
+    """The root of a mean squared error, as the function that has that name."""
+    name = dotted(node.func) or "" if isinstance(node, ast.Call) else ""
+    if isinstance(node, ast.Call) and re.fullmatch(r"sklearn\..*\.mean_squared(_log)?_error", name):
+        node.func = ast.Name(name.replace(".mean_", ".root_mean_"))
+        return node
+    return None

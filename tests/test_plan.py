@@ -1,0 +1,381 @@
+"""Reading plans as people write them. Nothing here needs a container."""
+
+import re
+from datetime import date
+
+import pytest
+from helpers import CASES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autocodabench.errors import InputError
+from autocodabench.plan.read import read_plan
+from autocodabench.results import errors_in
+from autocodabench.text import decode
+
+TUMOURS = (CASES / "plans" / "tumours.md").read_text()
+TABLE = "- Source: `d.csv`\n- Target: `y`\n"
+SECTIONS = {
+    "task": "Classification, by code submission.",
+    "data": "`sklearn.datasets.load_wine()`",
+    "metric": "Accuracy.",
+    "baseline": "`sklearn.svm.SVC()`",
+    "rules": "",
+    "ethics": "",
+    "schedule": "",
+}
+
+
+def plan(**sections):
+    text = "".join(f"## {name.title()}\n{body}\n\n" for name, body in (SECTIONS | sections).items())
+    return read_plan(f"# Demo\n\n{text}", "plan.md", date(2027, 1, 1))
+
+
+def compiled(**sections):
+    read = plan(**sections)
+    assert not errors_in(read.findings), read.findings
+    return read
+
+
+def meaning(text):
+    read = read_plan(text, "plan.md", date(2027, 1, 1))
+    assert not errors_in(read.findings), read.findings
+    return re.sub(r'"line":\d+|,\d+\]\]', "", read.model_dump_json(exclude={"prose", "findings"}))
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        r"# \1. \2",
+        r"### \2",
+        r"**\1. \2**\n",
+        r"\2\n------",
+        r"\1. \2\n",
+        r"\1) \2:\n",
+        r"## Section \1: \2",
+        r"<h2>\2</h2>\n",
+        r"## 🎯 \2",
+        r"## **\1 — \2**",
+        r"\2:\n",
+    ],
+)
+def test_any_heading_style(style):
+    assert meaning(re.sub(r"(?m)^## (\d)\. (.*)$", style, TUMOURS)) == meaning(TUMOURS)
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        r"* \1: \2",
+        r"**\1:** \2",
+        r"1. __\1__: \2",
+        r"- **\1** — \2",
+        r"• \1: \2",
+        r"- **\1**\n  - \2",
+        r"### \1\n\2\n",
+        r"\1: \2",
+    ],
+)
+def test_any_bullet_style(style):
+    assert meaning(re.sub(r"(?m)^- \*\*(.*?)\*\*: (.*)$", style, TUMOURS)) == meaning(TUMOURS)
+
+
+def test_tables_and_calls_without_backticks():
+    rows = re.sub(r"(?m)^- \*\*(.*?)\*\*: (.*)$", r"| \1 | \2 |", TUMOURS)
+    assert meaning(re.sub(r"(?m)^(## .*)$", r"\1\n| Field | Value |\n|---|---|", rows)) == meaning(TUMOURS)
+    assert meaning(TUMOURS.replace("`", "")) == meaning(TUMOURS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_saved_plan_reads_like_a_clean_one(encoding):
+    clean = TUMOURS.replace("γ ", "")
+    assert meaning(decode(clean.replace("\n", "\r\n").replace("'macro'", "‘macro’").encode(encoding))) == meaning(clean)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- Split: 80/20, seed 3", {"tests": [0.2], "seed": 3}),
+        (
+            "Hold out 25% of the rows for testing, stratified by class, with random_state=5.",
+            {"tests": [0.25], "seed": 5, "stratified": True},
+        ),
+        ("- Split: train 70%, test 30%", {"tests": [0.3]}),
+        ("- Split: a random 70/15/15 train/validation/test split", {"tests": [0.15, 0.15]}),
+        ("- Split: 60% train, 10% feedback phase, 30% final phase", {"tests": [0.1, 0.3]}),
+        ("- Test size: 0.4\n- Seed: 9\n- Stratify: yes", {"tests": [0.4], "seed": 9, "stratified": True}),
+        ("- Split: random, not stratified, test_size=0.1, random_state=0", {"tests": [0.1], "seed": 0}),
+        ("- Split: `train_test_split(X, y, train_size=0.9, random_state=1)`", {"train": 0.9, "seed": 1}),
+        ("- Split: `train_test_split(test_size=50, shuffle=False)`", {"tests": [50], "kind": "ordered"}),
+        ("The first 100 rows are the training set, the rest the test set.", {"train": 100, "kind": "ordered"}),
+        (
+            "- Split: grouped by `site`, 30% test, seed 1",
+            {"tests": [0.3], "seed": 1, "kind": "grouped", "column": "site"},
+        ),
+        (
+            "- Split: grouped on the column `site`; 25% of the groups are held out; seed 1.",
+            {"tests": [0.25], "seed": 1, "kind": "grouped", "column": "site"},
+        ),
+        (
+            "- Split: `GroupShuffleSplit(n_splits=1, test_size=0.3, random_state=2)`\n- Group column: site",
+            {"tests": [0.3], "seed": 2, "kind": "grouped", "column": "site"},
+        ),
+        ("- Split: 25% test\n- Split unit: per patient (`pid`)", {"tests": [0.25], "kind": "grouped", "column": "pid"}),
+        (
+            "- Split: temporal on `day`; the last 20% is the test set",
+            {"tests": [0.2], "kind": "temporal", "column": "day"},
+        ),
+        (
+            "- Split: stratified on `y`, 75 % train / 25 % test (seed = 11)",
+            {"tests": [0.25], "seed": 11, "stratified": True},
+        ),
+        (
+            "```python\nX_tr, X_te, y_tr, y_te = train_test_split(X, y, test_size=0.3,\n    random_state=8)\n```",
+            {"tests": [0.3], "seed": 8},
+        ),
+        ("\n| Part | Share |\n|---|---|\n| Train | 50% |\n| Feedback | 20% |\n| Final | 30% |", {"tests": [0.2, 0.3]}),
+    ],
+)
+def test_splits(text, expected):
+    assert compiled(data=f"{TABLE}\n{text}").split.model_dump(exclude_defaults=True, exclude={"line"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("train on 2007–2008, test on 2009", [{"low": [2007], "high": [2008]}, {"low": [2009], "high": [2009]}]),
+        (
+            "2007 and 2008 are the training set, 2009 the test set",
+            [{"low": [2007], "high": [2008]}, {"low": [2009], "high": [2009]}],
+        ),
+        (
+            "rows before 2024-03-01 are the training set, the rest the test set",
+            [{"high": [2024, 3, 1], "high_open": True}, None],
+        ),
+        ("train up to March 2024, test from April 2024", [{"high": [2024, 3]}, {"low": [2024, 4]}]),
+        ("train: `t` < 2020; test: 2020 and later", [{"high": [2020], "high_open": True}, {"low": [2020]}]),
+    ],
+)
+def test_periods(text, expected):
+    periods = compiled(data=f"{TABLE}- Split: temporal, by `t`: {text}").split.periods
+    assert [period and period.model_dump(exclude_defaults=True) for period in periods] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "The data is in `my table.xlsx`, sheet `Raw`. The target column is `Price (EUR)`.",
+            {"file": "my table.xlsx", "sheet": "Raw", "target": "Price (EUR)"},
+        ),
+        (
+            "We use homes.csv and predict `price` from `a`, `b` and `c`.".replace("from ", "from the columns "),
+            {"file": "homes.csv", "target": "price", "features": ["a", "b", "c"]},
+        ),
+        (
+            "- Data: d.tsv\n- Target: churn\n- Features: all other columns except `id`",
+            {"file": "d.tsv", "target": "churn", "dropped": ["id"]},
+        ),
+        (
+            "- File: d.parquet\n- Label: `y` (1 = churned)\n- Features: age, home town",
+            {"file": "d.parquet", "target": "y", "features": ["age", "home town"]},
+        ),
+        ("scikit-learn's iris data set.", {"call": "sklearn.datasets.load_iris()"}),
+        (
+            "- Source: `make_moons(n_samples=200)`",
+            {"call": "sklearn.datasets.make_moons(n_samples=200, random_state=42)"},
+        ),
+    ],
+)
+def test_sources(text, expected):
+    assert compiled(data=text).source.model_dump(exclude_defaults=True, exclude={"line"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Macro-averaged F1, higher is better. We also report accuracy.",
+            [("f1_score(y_true, y_pred, average='macro')", True), ("accuracy_score(y_true, y_pred)", True)],
+        ),
+        (
+            "- Primary: ROC AUC\n- Secondaries:\n  - log loss\n  - `brier_score_loss`",
+            [
+                ("roc_auc_score(y_true, y_score)", True),
+                ("log_loss(y_true, y_score)", False),
+                ("brier_score_loss(y_true, y_score)", False),
+            ],
+        ),
+        (
+            "- Metric: RMSE (`np.sqrt(mean_squared_error(y, preds))`), lower is better",
+            [("np.sqrt(mean_squared_error(y_true, y_pred))", False)],
+        ),
+        ("- Primary: quadratic weighted kappa", [("cohen_kappa_score(y_true, y_pred, weights='quadratic')", True)]),
+        ("- Primary: F2, `sklearn.metrics.fbeta_score(beta=2)`", [("fbeta_score(y_true, y_pred, beta=2)", True)]),
+        (
+            "- Primary: mean absolute error (MAE)\n- Direction: minimise",
+            [("mean_absolute_error(y_true, y_pred)", False)],
+        ),
+        ("- Primary: `sklearn.metrics.log_loss(y_true, y_proba)`", [("log_loss(y_true, y_score)", False)]),
+    ],
+)
+def test_metrics(text, expected):
+    assert [
+        (each.code.replace("sklearn.metrics.", ""), each.higher_is_better) for each in compiled(metric=text).metrics
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "modest", "trivial"),
+    [
+        (
+            "A random forest with 50 trees, seed 1. The trivial baseline predicts the majority class.",
+            "RandomForest_Either(n_estimators=50, random_state=1)",
+            "DummyClassifier(strategy='most_frequent')",
+        ),
+        ("- Baseline: logistic regression, `LogisticRegression(C=2)`", "LogisticRegression(C=2)", None),
+        (
+            "- Model: `StandardScaler()` followed by `SVC(C=3)`",
+            "sklearn.pipeline.make_pipeline(StandardScaler(), SVC(C=3))",
+            None,
+        ),
+        ("- Modest: `KNeighborsClassifier` with `n_neighbors=3`", "KNeighborsClassifier(n_neighbors=3)", None),
+        ("Modest baseline:\n```python\nfrom sklearn.svm import SVC\nmodel = SVC(\n    C=5,\n)\n```", "SVC(C=5)", None),
+    ],
+)
+def test_baselines(text, modest, trivial):
+    read = compiled(baseline=text)
+    assert (read.baseline, read.trivial) == (modest, trivial)
+
+
+@pytest.mark.parametrize(
+    ("section", "line"),
+    [
+        ("data", "Drop rows whose `age` is below 18."),
+        ("data", "Outliers are removed."),
+        ("data", "Use only the first half."),
+        ("data", "- Split: 5-fold cross-validation"),
+        ("data", "- Split: 70% train, 20% test"),
+        ("data", "- Split: grouped"),
+        ("data", "- Preprocessing: the target is log-transformed"),
+        ("data", "- Missing values: rows with gaps are dropped"),
+        ("data", "- Split: `train_test_split(test_size=size)`"),
+        ("metric", "Errors on the rare class are weighted double."),
+        ("metric", "Predictions are thresholded at 0.3."),
+        ("metric", "- Primary: `__import__('os').system('true')`"),
+        ("metric", "- Primary: MAE, `sklearn.metrics.r2_score(y_true, y_pred)`"),
+        ("baseline", "C is tuned by grid search."),
+        ("baseline", "- Modest baseline: a fine-tuned transformer"),
+        ("schedule", "- Feedback phase: 01/02/2027 to 03/04/2027"),
+        ("schedule", "- Feedback phase: 2027-03-01 to 2027-02-30"),
+        ("schedule", "- Feedback phase: 2027-03-01 to 2027-02-01"),
+        ("task", "- Task kind: multi-label classification"),
+    ],
+)
+def test_what_could_change_the_competition_stops_the_build_and_is_quoted(section, line):
+    body = f"{TABLE if section == 'data' else SECTIONS[section]}\n\n{line}"
+    assert any(line.removeprefix("- ") in error.message for error in errors_in(plan(**{section: body}).findings))
+
+
+def test_a_direction_against_the_metric_stops_the_build():
+    assert "opposite" in errors_in(plan(metric="RMSE. Higher is better.").findings)[0].message
+
+
+def test_notes_and_harmless_prose_reach_the_pages():
+    read = compiled(data=f"{TABLE}- Note: 3 outliers were removed before export.\n\nVolunteers gathered it.")
+    assert [each.text for each in read.prose if not each.interpreted and each.section == 2] == [
+        "3 outliers were removed before export.",
+        "Volunteers gathered it.",
+    ]
+    assert ["Volunteers" in each.message for each in read.findings if each.id == "plan-not-interpreted"] == [True]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Feedback from 1 March to 30 April 2027, final from May 1, 2027 to May 9, 2027.",
+            ["03-01 00:00", "04-30 23:59", "05-01 00:00", "05-09 23:59"],
+        ),
+        (
+            (
+                "| Phase | Start | End |\n|---|---|---|\n| Development | 2027-02-01 | 2027-03-01 |\n| Final |"
+                " 2027-03-01 | 2027-03-08 |"
+            ),
+            ["02-01 00:00", "02-28 23:59", "03-01 00:00", "03-08 23:59"],
+        ),
+        (
+            "- Feedback: 2027-02-01 09:00 UTC to 2027-03-01 18:00 CET\n- Final: two weeks",
+            ["02-01 09:00", "03-01 17:00", "03-01 17:00", "03-15 17:00"],
+        ),
+        (
+            "- Feedback phase: 01/02/2027 to 28/02/2027\n- Final phase: 1–7 March 2027",
+            ["02-01 00:00", "02-28 23:59", "03-01 00:00", "03-07 23:59"],
+        ),
+        ("A single phase, from 2027-05-01 to 2027-06-01.", ["05-01 00:00", "06-01 23:59"]),
+        ("", ["01-01 00:00", "03-01 23:59", "03-02 00:00", "03-15 23:59"]),
+    ],
+)
+def test_schedules(text, expected):
+    assert [
+        f"{moment:%m-%d %H:%M}" for phase in compiled(schedule=text).phases for moment in (phase.start, phase.end)
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- Submission caps: 3 per day, 50 in the feedback phase, 1 in the final phase.", [(3, 50), (1, 1)]),
+        ("Teams of up to 4 people. Each may submit three times a day, and 30 times in total.", [(3, 30), (3, 30)]),
+        ("- Caps: feedback: 4/day, 40 total; final: 2 total", [(4, 40), (2, 2)]),
+        ("- Daily limit: 7\n- Final phase submissions: 3", [(7, 420), (3, 3)]),
+    ],
+)
+def test_caps(text, expected):
+    assert [(phase.per_day, phase.total) for phase in compiled(rules=text).phases] == expected
+
+
+def test_a_cap_that_cannot_be_enforced_is_a_warning():
+    assert "plan-not-enforced" in {each.id for each in compiled(rules="- Submission caps: 3 per week").findings}
+
+
+def test_settings_may_stand_anywhere():
+    read = compiled(
+        task="Regression. Participants upload their predictions.",
+        rules="- Docker image: `me/mine:2`\n- Time limit: 5 minutes",
+    )
+    assert (read.kind, read.code_submission, read.image, read.seconds) == ("regression", False, "me/mine:2", 300)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(sorted((CASES / "plans").glob("*.md"))), st.randoms(use_true_random=False))
+def test_a_mutated_plan_never_gives_a_traceback(path, random):
+    words = re.split(r"(?<=[ \n])", path.read_text())
+    noise = [
+        "`",
+        "(",
+        "**",
+        "\n",
+        "|",
+        "9" * 30,
+        "0",
+        "%",
+        "-1",
+        "1e999",
+        "\n```\n",
+        "\n## ",
+        ":",
+        "`a.b()` ",
+        "2027-13-45 ",
+        "0/100 ",
+        "1.2.3 ",
+        "`f(x for x in y)`",
+    ]
+    for _ in range(random.randint(1, 8)):
+        words[random.randrange(len(words))] = random.choice([random.choice(words), random.choice(noise), ""])
+    try:
+        read = read_plan("".join(words), "plan.md")
+    except InputError as error:
+        assert "plan" in str(error)
+    else:
+        assert errors_in(read.findings) or (read.metrics and read.phases)
