@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo lint test acceptance browser
+.PHONY: setup demo lint test acceptance docs browser
 
 setup: .venv/installed
 	PYTHON=$(BIN)/python scripts/engine.sh
@@ -21,6 +21,9 @@ test: setup lint browser
 
 acceptance: setup browser
 	$(BIN)/pytest -m acceptance
+
+docs: .venv/installed
+	$(BIN)/python scripts/doc_tables.py
 
 browser:
 	@command -v chromium || command -v chromium-browser || command -v google-chrome || scripts/debian-package.sh chromium

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from helpers import CASES, MODEL, TUMOURS, cli, ids, outcome, tiny_bundle, write
+from images import PY312_PINS, look_alike
 
 from autocodabench.bundle.tree import Tree
 from autocodabench.repair.codemod import PortArguments, RenameNames
@@ -203,6 +204,8 @@ def check_table(probe, image, *, keras):
     calls = [(port, call) for port in table.arguments if wanted(port) for call in port.calls]
     examples = [port.examples(call) for port, call in calls]
     answers = probe.ask(image, sum(pairs, ()), sum(examples, ()))
+    if not keras:  # NumPy 2 brought this name back
+        answers.errors |= probe.ask(look_alike("3.11", PY312_PINS), ["numpy.bool"]).errors
     assert [
         (old, answers.errors[new]) for old, new in pairs + examples if answers.works(old) or not answers.works(new)
     ] == []

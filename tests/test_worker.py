@@ -187,7 +187,8 @@ sandbox = Sandbox(Limits.of())
 if os.getuid() == 0:
     os.setgroups([os.stat("/var/run/docker.sock").st_gid]); os.setgid(4242); os.setuid(4242)
 folder = Path(sys.argv[1], "work"); folder.mkdir()
-done = Sandbox(Limits.of()).run(Job({OUR_IMAGE!r}, ["sh", "-c", "mkdir /w/a && id -u > /w/a/b"], [Mount(folder, "/w", "rw")]))
+job = Job({OUR_IMAGE!r}, ["sh", "-c", "mkdir /w/a && id -u > /w/a/b"], [Mount(folder, "/w", "rw")])
+done = Sandbox(Limits.of()).run(job)
 assert done.ok and (folder / "a/b").stat().st_uid == os.getuid(), done
 shutil.rmtree(folder)
 print("removed", flush=True)
