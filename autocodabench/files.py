@@ -13,21 +13,23 @@ from typing import Any
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a hidden path to write. It takes the place of `path` only once it is whole and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with partial.open("rb") as written:
+                os.fsync(written.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes, mode: int = 0o644) -> None:
-    with replacing(path) as partial:
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o644, *, durable: bool = True) -> None:
+    """`durable` waits for the disk, which a file that can be made again does not need."""
+    with replacing(path, durable=durable) as partial:
         partial.touch(mode)
         partial.chmod(mode | stat.S_IWUSR)
         partial.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)

@@ -12,7 +12,7 @@ from autocodabench.checks.validate import limit_finding
 from autocodabench.errors import LimitExceeded, MachineError, ProductError
 from autocodabench.files import hash_file, write_atomically, write_json
 from autocodabench.requests import Request
-from autocodabench.results import RESULT_TYPES, CompetitionResult, Failure, Result, tidy
+from autocodabench.results import RESULT_TYPES, Failure, ImageResult, Result, tidy
 from autocodabench.runs import Run, open_run, read_record
 from autocodabench.runtime.engine import connect
 from autocodabench.runtime.images import Image, local_image, obtain_image
@@ -20,7 +20,7 @@ from autocodabench.runtime.outcome import Limits
 from autocodabench.runtime.sandbox import Sandbox
 
 log = logging.getLogger("autocodabench")
-R = TypeVar("R", bound=CompetitionResult)
+R = TypeVar("R", bound=ImageResult)
 LARGE_IMAGE = 10 * 1000**3
 
 
@@ -68,7 +68,7 @@ def recording(request: Request, result: R, labels: dict[str, str] | None = None)
     fingerprint = request.fingerprint
     sandbox = Sandbox(Limits.of(request.memory, request.network), labels)
     with disk_errors(), open_run(request.folder, request.command, request.inputs) as run:
-        run.begin(fingerprint)
+        run.begin(fingerprint, request.identity, afresh=request.force)
         result.command, result.name, result.run_dir = request.command, request.name, str(run.folder)
         try:
             with disk_errors():

@@ -57,6 +57,15 @@ class Request(Record):
             self._contents(),
         )
 
+    @property
+    def identity(self) -> str | None:
+        """What must stay the same for a run to go on from where it stood. None: it starts over."""
+        return None
+
+    @property
+    def chosen_model(self) -> str:
+        return (getattr(self, "model", None) or settings().model) if "model" in type(self).model_fields else ""
+
     def flow_parameters(self) -> dict[str, Any]:
         return self.model_dump()
 
@@ -162,11 +171,6 @@ class ReformatRequest(ScoreRequest):
             f"{name}_dir" if name in ("bundle", "submission", "out") else name: value
             for name, value in self.model_dump().items()
         }
-
-
-REQUESTS: dict[str, type[Request]] = {
-    each.command: each for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest)
-}
 
 
 def path_of(text: str) -> Path:

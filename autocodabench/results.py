@@ -89,14 +89,17 @@ class Result(Record):
         return self.model_dump(mode="json")
 
 
-class CompetitionResult(Result):
+class ImageResult(Result):
+    docker_image: str | None = None
+    image_id: str | None = None
+
+
+class CompetitionResult(ImageResult):
     """A result about a bundle, with its schedule and leaderboard as the platform will store them."""
 
     phases: list[PhaseRow] = []
     columns: list[Column] = []
     primary_metric: str | None = None
-    docker_image: str | None = None
-    image_id: str | None = None
 
 
 class ValidateResult(CompetitionResult):
@@ -134,12 +137,38 @@ class ReformatResult(ScoreResult):
     extra_env: dict[str, str] = {}
 
 
+class Standing(Record):
+    approach_id: str
+    round: int
+    score: float | None
+    status: Literal["completed", "failed"]
+    submissions: int
+    iterations: int
+    seconds_used: float
+    ended: str
+    began: float
+    progress: list[tuple[float, float]]  # when, in seconds since 1970, and the best score from then on
+    commits: list[tuple[str, str]]
+
+
+class ExperimentResult(ImageResult):
+    best: dict[str, Any] | None = None
+    ranking: list[Standing] = []
+
+
+class ApproachResult(ExperimentResult):
+    approach_dir: str | None = None
+    submissions: int = 0
+
+
 RESULT_TYPES: dict[str, type[Result]] = {
     "validate": ValidateResult,
     "build": BundleResult,
     "check": BundleResult,
     "score": ScoreResult,
     "reformat": ReformatResult,
+    "approach": ApproachResult,
+    "search": ExperimentResult,
 }
 
 

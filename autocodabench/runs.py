@@ -25,6 +25,7 @@ OWNED = (
     *("result.json", "report.html", "final.json", "events.jsonl", "bundles", "run_logs", "transcripts"),
     *("specs/updated_implementation_plan.md", "deviations.md", "env_probe.txt", "attempt_[0-9]*"),
 )
+_EXPERIMENT = ("approach_details", "controller", "eval", "inputs", "round_state", ".time")
 KEPT_ON_RESUME = ("events.jsonl", "transcripts")
 LOCKED_PLAN = "specs/implementation_plan.md"
 
@@ -55,17 +56,22 @@ class Run:
         self.scratch = folder / ".work"
         self._writing = threading.Lock()
 
-    def begin(self, fingerprint: str) -> None:
-        """Take up unfinished work on the same inputs. Anything else is kept as a revision."""
+    def begin(self, fingerprint: str, identity: str | None = None, *, afresh: bool = False) -> None:
+        """Take up unfinished work on the same inputs. Anything else is kept as a revision.
+
+        An experiment goes on from where it stood, even with other limits, as long as its `identity` is the same.
+        """
         record = read_record(self.folder / "run.json") or {}
         finished = (read_record(self.folder / "result.json") or {}).get("status") in ("pass", "fail")
-        if record.get("fingerprint") == fingerprint and not finished:
+        if identity and record.get("identity") == identity and not afresh:
+            remove(self.folder / "result.json")
+        elif record.get("fingerprint") == fingerprint and not finished and not identity:
             for path in self._owned():
                 if path.name not in KEPT_ON_RESUME:
                     remove(path)
         elif record.get("fingerprint"):
             self._archive(record)
-        self._record(fingerprint)
+        self._record(fingerprint, identity)
 
     def event(self, kind: str, **payload: Any) -> None:
         entry = {
@@ -77,14 +83,22 @@ class Run:
         with self._writing:
             append_line(self.folder / "events.jsonl", json.dumps(entry, default=str))
 
-    def _record(self, fingerprint: str | None) -> None:
+    def _record(self, fingerprint: str | None, identity: str | None = None) -> None:
         write_json(
             self.folder / "run.json",
-            {"format": FORMAT, "command": self.command, "version": __version__, "fingerprint": fingerprint},
+            {
+                "format": FORMAT,
+                "command": self.command,
+                "version": __version__,
+                "fingerprint": fingerprint,
+                "identity": identity,
+            },
         )
 
     def _owned(self) -> list[Path]:
-        return [path for pattern in OWNED for path in self.folder.glob(pattern)]
+        earlier = (read_record(self.folder / "run.json") or {}).get("command")
+        patterns = [*OWNED, *(_EXPERIMENT if {self.command, earlier} & {"approach", "search"} else ())]
+        return [path for pattern in patterns for path in self.folder.glob(pattern)]
 
     def _archive(self, record: dict[str, Any]) -> None:
         numbers = [int(path.name) for path in self.folder.glob("revisions/*") if path.name.isdigit()]

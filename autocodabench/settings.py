@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError, field_validator
+from pydantic import AliasChoices, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from autocodabench.errors import InputError
@@ -26,6 +26,12 @@ class Settings(BaseSettings):
     notebook_seconds: int = 1800
     images: str = ""
     gpus: str = ""
+    model: str = ""
+    grader_seconds: float = Field(
+        default=1200,
+        gt=0,
+        validation_alias=AliasChoices("AUTOCODABENCH_GRADER_SECONDS", "EUREKA_GRADER_TIMEOUT_SECONDS"),
+    )
     idle_minutes: float = 15
 
     @field_validator("home")
@@ -38,7 +44,10 @@ def settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        problems = [f"AUTOCODABENCH_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()]
+        problems = [
+            f"AUTOCODABENCH_{str(each['loc'][0]).upper().removeprefix('AUTOCODABENCH_')}: {each['msg']}"
+            for each in error.errors()
+        ]
         raise InputError(f"{'; '.join(problems)}. Correct the variable, or its line in .env.") from None
     except UnicodeError:
         raise InputError(".env is not UTF-8 text. Save it as UTF-8.") from None

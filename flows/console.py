@@ -101,8 +101,8 @@ def connect_prefect(*, debug: bool) -> None:
 def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoReturn:
     """Bad input, a missing engine and an unchanged run are all answered without waiting for Prefect."""
     with reporting(command, json=json, debug=debug):
+        from autocodabench.commands import REQUESTS
         from autocodabench.job import finished
-        from autocodabench.requests import REQUESTS
         from autocodabench.runtime.engine import connect
 
         if "extra_env" in arguments:

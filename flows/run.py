@@ -27,6 +27,12 @@ Gpu = Annotated[bool, Option("--gpu", help="Wait for a free GPU, and give it to 
 Force = Annotated[bool, Option("--force", help="Run even if nothing has changed since the last run.")]
 Task = Annotated[str, Option(metavar="N", help="The index of the task.")]
 ExtraEnv = Annotated[list[str] | None, Option(metavar="K=V", help="Set a variable in the containers. May be repeated.")]
+Problem = Annotated[str, Argument(help="The problem's folder, with its hidden evaluator.")]
+TimeLimit = Annotated[str, Option(metavar="TIME", help="The time budget of each approach, such as 10m.")]
+Solver = Annotated[str, Option(metavar="PATH", help="Your own experimenter: a Python file, or a folder with main.py.")]
+MaxIterations = Annotated[int, Option(metavar="N", help="End an approach after this many.", show_default=False)]
+SharedData = Annotated[str, Option(metavar="DIR", help="A folder for experimenter and grader, read-only at /data.")]
+OfferGpus = Annotated[bool, Option("--gpu", help="Offer this host's GPUs through gpu_session.")]
 
 
 @app.command()
@@ -133,6 +139,57 @@ def reformat(
     """Port a submission to a bundle, and score it."""
     del env_name
     run_flow("reformat", **locals())
+
+
+@app.command()
+def approach(
+    problem: Problem,
+    hypothesis: Annotated[str, Option(metavar="FILE", help="What to try.")],
+    time_limit: TimeLimit,
+    id: Annotated[
+        str, Option("--id", metavar="ID", help="The approach's id.  [default: from the hypothesis's name]")
+    ] = "",
+    solver: Solver = "",
+    max_iterations: MaxIterations = 0,
+    data: SharedData = "",
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: OfferGpus = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Run one experiment against a hidden grader."""
+    run_flow("approach", **locals())
+
+
+@app.command()
+def search(
+    problem: Problem,
+    time_limit: TimeLimit,
+    hypotheses: Annotated[str, Option(metavar="DIR", help="A folder with one .md file for each hypothesis.")] = "",
+    rounds: Annotated[
+        int, Option(metavar="N", help="How many rounds.  [default: as the hypotheses need]", show_default=False)
+    ] = 0,
+    approaches: Annotated[
+        int, Option(metavar="N", help="How many in each round.  [default: up to 5]", show_default=False)
+    ] = 0,
+    solver: Solver = "",
+    max_iterations: MaxIterations = 0,
+    data: SharedData = "",
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    gpu: OfferGpus = False,
+    force: Force = False,
+    json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Run rounds of approaches side by side, and rank them."""
+    run_flow("search", **locals())
 
 
 add_commands(app)

@@ -2,14 +2,24 @@
 
 import base64
 import logging
+from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
 
 import httpx
-from prefect.artifacts import create_image_artifact, create_markdown_artifact, create_table_artifact
+from prefect.artifacts import (
+    create_image_artifact,
+    create_markdown_artifact,
+    create_progress_artifact,
+    create_table_artifact,
+    update_progress_artifact,
+)
 
 from autocodabench.compiler.templates.plot import BarChart
 from autocodabench.report.markdown import as_markdown
+from autocodabench.report.progress import progress_plot
 from autocodabench.report.summary import scored_runs
-from autocodabench.results import Result
+from autocodabench.results import ExperimentResult, Result
 
 log = logging.getLogger("autocodabench")
 
@@ -31,9 +41,30 @@ def publish(result: Result) -> None:
         if len(runs) > 1 and primary:
             labels: list[object] = [f"{run.solution.rpartition('/')[2]}, task {run.task}" for run in runs]
             show_plot(BarChart(primary, labels, [run.scores.get(primary, 0) for run in runs]).svg())
+        if isinstance(result, ExperimentResult) and result.ranking:
+            shown = {"approach_id", "round", "score", "status", "submissions"}
+            create_table_artifact([each.model_dump(include=shown) for each in result.ranking], key="scores")
+            if plot := progress_plot(result.ranking):
+                show_plot(plot)
     except httpx.HTTPError as error:  # the run folder is the record, and it is whole
         log.warning("The result could not be shown in the UI: %s", error)
 
 
 def show_plot(svg: str) -> None:
     create_image_artifact(f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}", key="plot")
+
+
+def progress_bar(description: str) -> Callable[[float], None]:
+    """A bar in the UI, and the function that sets it, from 0 to 1. It is redrawn every 5%."""
+    shown, artifact = 0.0, None
+    with suppress(httpx.HTTPError):
+        artifact = create_progress_artifact(0, description=description)
+
+    def show(done: float) -> None:
+        nonlocal shown
+        if isinstance(artifact, UUID) and (done >= 1 > shown or done - shown >= 0.05):
+            shown = min(done, 1)
+            with suppress(httpx.HTTPError):
+                update_progress_artifact(artifact, round(100 * shown))
+
+    return show

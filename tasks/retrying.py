@@ -24,11 +24,11 @@ class Loop(Protocol):
     def repair(self) -> bool: ...
 
 
-def _worth_retrying(task: Any, task_run: Any, state: Any) -> bool:
+def worth_retrying(task: Any, task_run: Any, state: Any) -> bool:
     return bool(getattr(state.result(raise_on_failure=False), "worth_retrying", False))
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=_worth_retrying)
+@task(cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=worth_retrying)
 def until_green(loop: Loop) -> None:
     try:
         _attempt.with_options(task_run_name=loop.label())(loop.attempt)

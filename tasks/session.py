@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar, cast
 
 from prefect import get_run_logger
@@ -14,6 +14,7 @@ from autocodabench.job import Job, R, finished, recording
 from autocodabench.requests import Request
 from autocodabench.results import Result
 from tasks.artifacts import publish
+from tasks.gpus import one_gpu
 
 FLOW_RUN_LABEL = "autocodabench.flow-run"
 log = logging.getLogger("autocodabench")
@@ -49,7 +50,11 @@ def session(request: Request, result: R) -> Iterator[Job[R]]:
     log.info("Run folder: %s", request.folder)
     if link := flow_run.ui_url:
         log.info("Follow it at %s", link)
-    with recording(request, result, {FLOW_RUN_LABEL: str(flow_run.id)}) as job:
+    with (
+        recording(request, result, {FLOW_RUN_LABEL: str(flow_run.id)}) as job,
+        # An experimenter takes its GPUs itself, through gpu_session.
+        one_gpu(job.sandbox, request.name) if request.gpu and not request.identity else nullcontext(),
+    ):
         yield job
     publish(result)
     if result.status != "pass":

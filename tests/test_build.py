@@ -208,7 +208,7 @@ def test_a_run_folder_with_a_plan_builds_without_matplotlib_or_ipython():
 @pytest.mark.parametrize(("python", "pins"), [("3.12", PY312_PINS), ("3.7", PY37_PINS)])
 def test_the_plans_build_in_look_alikes_of_the_platforms_images(name, python, pins):
     result = outcome(build, PLANS / name, data=PENGUINS, image=look_alike(python, pins))
-    if (python, name) == ("3.7", "diabetes.md"):  # scikit-learn 0.21 has neither form of RMSE
-        assert "squared" in result.error and result.zip_path is None
+    if python == "3.7" and name != "tumours.md":  # scikit-learn 0.21 has no RMSE, and no multinomial default solver
+        assert re.search("squared|multinomial", result.error) and (result.deviations, result.zip_path) == ([], None)
     else:
         assert scores(result, "baseline") == pytest.approx(EXPECTED[name]["baseline"], abs=1e-4)

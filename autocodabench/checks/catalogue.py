@@ -102,6 +102,9 @@ RUNTIME = {
     "no-notebook": Check("warning", "The bundle has no notebook to run"),
     "notebook-kernel": Check("info", "A notebook's own kernel was replaced by the image's Python"),
     "detailed-results": Check("warning", "Detailed results are enabled, but the scorer writes no page"),
+    "commit-message": Check("warning", "An experimenter's commit message is not in the required form"),
+    "no-git": Check("warning", "An experiment's image has no git"),
+    "no-gpu-driver": Check("warning", "GPUs are configured, but no driver answers"),
     "image-changed": Check("warning", "What passed is another image than the declared one"),
     "image-large": Check("warning", "The image is over 10 GB, and may fail to pull"),
 }
@@ -129,7 +132,7 @@ def as_markdown(checks: dict[str, Check]) -> str:
 
 
 def as_text() -> str:
-    groups = {"Static checks (validate)": STATIC, "Found by running (build, check, score, reformat)": RUNTIME}
+    groups = {"Static checks (validate)": STATIC, "Found by running": RUNTIME}
     return "\n\n".join(
         "\n".join([title, *(f"  {id:26}{check.level:10}{check.summary}" for id, check in checks.items())])
         for title, checks in groups.items()

@@ -57,6 +57,8 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
         for port, call in candidates
         if [answers.works(each) for each in port.examples(call)] == [False, True]
     ]
+    # Dropping an argument leaves the default, which was something else before its release.
+    confirmed = [(port, call) for port, call in confirmed if port.new or answers.has_reached(port.release)]
     renamed = rewrite_all(
         files, RenameNames(_successors(names, answers), methods), lambda cause: _why_gone(cause, answers)
     )

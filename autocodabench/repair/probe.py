@@ -1,5 +1,6 @@
 """Asking an image what it has."""
 
+import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +21,14 @@ class Answers(Record):
 
     def works(self, question: str) -> bool:
         return self.errors.get(question, "not asked") is None
+
+    def has_reached(self, release: str) -> bool:
+        """False only if the image plainly has an older version than, say, 'scikit-learn 1.8'."""
+        library, _, version = release.lower().rpartition(" ")
+        installed = next(
+            (each.partition("==")[2] for each in self.packages if each.lower().startswith(f"{library}==")), version
+        )
+        return [int(part) for part in re.findall(r"\d+", installed)] >= [int(part) for part in version.split(".")]
 
     def as_text(self, image: str) -> str:
         return "\n".join([f"image: {image}", f"python: {self.python}", *self.packages, ""])

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from autocodabench.report.progress import progress_plot
 from autocodabench.report.summary import facts, lists, scored_runs, verdict
 from autocodabench.results import Attempt, CompetitionResult, PhaseRow, Result
 from autocodabench.text import printable
@@ -33,7 +34,9 @@ def as_html(result: Result) -> str:
         result=result,
         verdict=verdict(result),
         facts={label: value for label, value in facts(result).items() if label != "Report"},
-        lists=lists(result),
+        lists={title: items for title, items in lists(result).items() if title != "Ranking"},
+        ranking=getattr(result, "ranking", []),
+        plot=progress_plot(getattr(result, "ranking", [])),
         timeline=_timeline(result.phases) if isinstance(result, CompetitionResult) else [],
         columns=[column for column in getattr(result, "columns", []) if not column.hidden],
         runs=_ranked(result),

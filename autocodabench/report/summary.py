@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from autocodabench.results import (
+    ApproachResult,
     BundleResult,
-    CompetitionResult,
+    ExperimentResult,
+    ImageResult,
     ReformatResult,
     Result,
     ScoreResult,
@@ -28,12 +30,14 @@ def verdict(result: Result) -> str:
             f"Its solutions{' and notebook' if result.cells_executed else ''} ran in {result.docker_image}, and it is"
             " zipped."
         )
+    if isinstance(result, ExperimentResult) and result.best:
+        return f"The best score is {result.best['score']!r}, by {result.best['approach_id']}."
     return "It got its scores." if isinstance(result, ScoreResult) else "It is done."
 
 
 def facts(result: Result) -> dict[str, str]:
     found: dict[str, object] = {}
-    if isinstance(result, CompetitionResult):
+    if isinstance(result, ImageResult):
         found["Image"] = result.docker_image
     if isinstance(result, BundleResult):
         found["Checks"] = (
@@ -46,6 +50,8 @@ def facts(result: Result) -> dict[str, str]:
         found["Variables"] = " ".join(f"{name}={value}" for name, value in result.extra_env.items())
     if isinstance(result, ScoreResult):
         found |= {"Failed in": result.stage_failed, "Logs": result.logs_dir}
+    if isinstance(result, ApproachResult):
+        found |= {"Submissions": result.submissions, "Folder": result.approach_dir}
     found["Report"] = result.run_dir and Path(result.run_dir, "report.html")
     return {label: str(value) for label, value in found.items() if value}
 
@@ -56,6 +62,14 @@ def lists(result: Result) -> dict[str, list[str]]:
         found = {"Defaults chosen": result.defaults, "Deviations": [str(each) for each in result.deviations]}
     elif isinstance(result, ReformatResult):
         found = {"Changes": result.adapter_notes}
+    elif isinstance(result, ExperimentResult):
+        found = {
+            "Ranking": [
+                f"{place}. {each.approach_id}: {'no valid result' if each.score is None else repr(each.score)}, from"
+                f" {each.submissions} submissions. {each.ended}"
+                for place, each in enumerate(result.ranking, 1)
+            ]
+        }
     return {title: items for title, items in found.items() if items}
 
 

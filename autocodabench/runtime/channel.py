@@ -36,6 +36,10 @@ class Channel:
         if len(self._pending) > MAX_MESSAGE_BYTES:
             self._pending, self._overlong = bytearray(), True
 
+    @property
+    def pending(self) -> bool:
+        return not self._messages.empty()
+
     def send(self, message: Any) -> None:
         self.container.send(json.dumps(message).encode() + b"\n")
 
@@ -55,9 +59,9 @@ def converse(sandbox: Sandbox, job: Job, on_stderr: Listener | None = None) -> I
         yield channel
 
 
-def our_script(script: Path, scratch: Path) -> tuple[list[str], Mount]:
+def our_script(script: Path, scratch: Path, beside: str = "") -> tuple[list[str], Mount]:
     """The command and mount that run one of our scripts. It is copied, as Docker may not see where we are installed."""
-    folder = scratch / f"script-{script.stem}"
+    folder = scratch / f"script-{beside or script.stem}"
     if not (folder / script.name).exists():
         write_atomically(folder / script.name, script.read_bytes())
         folder.chmod(0o755)

@@ -49,8 +49,7 @@ def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str)
     base = base_image(client)
     pins = str(RECIPE / "requirements.txt")
     with tempfile.TemporaryDirectory(prefix="autocodabench-image-") as context:
-        machine = {"arm64": "aarch64"}.get(client.version()["Arch"], "x86_64")
-        target = ["--python-version", "3.11", "--python-platform", f"{machine}-manylinux_2_36"]
+        target = ["--python-version", "3.11", "--python-platform", platform_of(client, "2_36")]
         install_packages(Path(context, "libs"), [*target, "--requirements", pins, *extra])
         for script in Path(context, "libs", "bin").iterdir():
             _point_at_image_python(script)
@@ -77,6 +76,22 @@ def install_packages(target: Path, arguments: list[str]) -> None:
     done = subprocess.run([*command, "--target", str(target), *arguments], capture_output=True, text=True)
     if done.returncode:
         raise MachineError(f"The packages could not be downloaded:\n{done.stderr.strip()[-1500:]}")
+
+
+def cached_packages(name: str, arguments: list[str]) -> Path:
+    """A folder of packages in our home, downloaded once."""
+    folder = settings().home / "packages" / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=folder.parent) as partial:
+                install_packages(Path(partial, name), arguments)
+                Path(partial, name).rename(folder)
+    return folder
+
+
+def platform_of(client: docker.DockerClient, glibc: str = "2_28") -> str:
+    return f"{'aarch64' if client.version()['Arch'] == 'arm64' else 'x86_64'}-manylinux_{glibc}"
 
 
 def _point_at_image_python(script: Path) -> None:

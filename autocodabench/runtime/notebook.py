@@ -2,22 +2,19 @@
 
 import ast
 import re
-import tempfile
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from filelock import FileLock
 from papermill import PapermillExecutionError, execute_notebook
 from papermill.engines import Engine, papermill_engines
 
 from autocodabench.checks.catalogue import finding
-from autocodabench.files import remove
 from autocodabench.results import Finding
 from autocodabench.runtime.channel import PYTHON, Channel, converse, our_script
-from autocodabench.runtime.image_build import RECIPE, install_packages
+from autocodabench.runtime.image_build import RECIPE, cached_packages
 from autocodabench.runtime.outcome import Outcome
 from autocodabench.runtime.sandbox import Job, Mount, Sandbox
 from autocodabench.settings import settings
@@ -169,15 +166,4 @@ def _needs_ipython(notebook: Any) -> bool:
 
 def _our_ipython() -> Path:
     """A pure-Python IPython that runs on Python 3.7 and newer, downloaded once."""
-    folder = settings().home / "ipython-7.34"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name("ipython.lock")):
-        if not folder.exists():
-            partial = Path(tempfile.mkdtemp(dir=folder.parent))
-            try:
-                install_packages(partial, ["--no-deps", "--requirements", str(RECIPE / "ipython.txt")])
-                partial.chmod(0o755)
-                partial.rename(folder)
-            finally:
-                remove(partial)
-    return folder
+    return cached_packages("ipython-7.34", ["--no-deps", "--requirements", str(RECIPE / "ipython.txt")])

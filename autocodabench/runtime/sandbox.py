@@ -22,9 +22,9 @@ from docker.utils.socket import STDERR, frames_iter
 from autocodabench.errors import MachineError, Stopped
 from autocodabench.runtime.engine import connect, engine_errors
 from autocodabench.runtime.outcome import Ending, Limits, Outcome, Tail
-from autocodabench.runtime.watchdog import OWNER_LABEL, remove_orphans, this_process
+from autocodabench.runtime.watchdog import OWNER_LABEL, remove_labelled, remove_orphans, this_process
 
-GPU_LABEL = "autocodabench.gpu-"
+GPU_LABEL, SANDBOX_LABEL = "autocodabench.gpu-", "autocodabench.sandbox"
 Listener = Callable[[bytes], None]
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,13 +46,14 @@ class Job:
     env: dict[str, str] = field(default_factory=dict)
     seconds: float = 600
     gpus: tuple[int, ...] | None = None  # None: those of the sandbox's limits
+    confined: bool = False  # nothing but its mounts and /tmp is writable, and it runs as the owner of the mounts
 
 
 class Sandbox:
     def __init__(self, limits: Limits, labels: dict[str, str] | None = None) -> None:
         self.limits = limits
         self.client: docker.DockerClient = connect()
-        self.labels = {OWNER_LABEL: str(this_process().path), **(labels or {})}
+        self.labels = {OWNER_LABEL: str(this_process().path), SANDBOX_LABEL: uuid.uuid4().hex, **(labels or {})}
         self.stop = threading.Event()  # threads get no signal when a run is cancelled, so they watch this
         with engine_errors("looking for orphaned containers"):
             remove_orphans(self.client)
@@ -77,15 +78,33 @@ class Sandbox:
         self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None
     ) -> Iterator["Container"]:
         """With `on_stdout`, the program's input stays open and its output goes there instead of the log."""
+        with self._named() as name:
+            with engine_errors("starting a container"):
+                self._create(name, job, interactive=on_stdout is not None)
+                container = Container(self, name, job, on_stdout, on_stderr)
+            yield container
+
+    @contextmanager
+    def marker(self, image: str, labels: dict[str, str]) -> Iterator[None]:
+        """A container that never starts, and only shows these labels to other runs."""
+        with self._named() as name:
+            with engine_errors("labelling a GPU"):
+                self.client.api.create_container(image, ["true"], name=name, labels=self.labels | labels)
+            yield
+
+    def clear(self) -> None:
+        self.stop.set()
+        with suppress(requests.RequestException):
+            remove_labelled(self.client, f"{SANDBOX_LABEL}={self.labels[SANDBOX_LABEL]}")
+
+    @contextmanager
+    def _named(self) -> Iterator[str]:
         if self.stop.is_set():
             raise Stopped("The run was cancelled.")
         name = f"autocodabench-{uuid.uuid4().hex[:16]}"
         this_process().containers.add(name)
         try:
-            with engine_errors("starting a container"):
-                self._create(name, job, interactive=on_stdout is not None)
-                container = Container(self, name, job, on_stdout, on_stderr)
-            yield container
+            yield name
         finally:
             with suppress(requests.RequestException):  # the watchdog tries again
                 with suppress(NotFound):
@@ -104,6 +123,9 @@ class Sandbox:
             security_opt=["no-new-privileges"],
             userns_mode="host",
             init=True,
+            read_only=job.confined,
+            tmpfs={"/tmp": "exec,mode=1777"} if job.confined else None,
+            shm_size=limits.memory if job.confined else None,
             mem_limit=limits.memory,
             memswap_limit=limits.memory,
             pids_limit=limits.processes,
@@ -113,15 +135,17 @@ class Sandbox:
             else [],
         )
         env = {"PYTHONUNBUFFERED": "1", "http_proxy": "", "https_proxy": ""}
-        env |= {} if gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}  # a CUDA image asks for all of them
-        env |= {"HOME": "/tmp", "USER": "participant"} if self._user else {}
+        env |= (
+            {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"} if gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}
+        )  # a CUDA image asks for all of them
+        env |= {"HOME": "/tmp", "USER": "participant"} if self._user or job.confined else {}
         config = self.client.api.create_container_config(
             job.image,
             job.command,
             working_dir=job.workdir,
             environment=env | job.env,
-            user=self._user,
-            labels=self.labels | {f"{GPU_LABEL}{gpu}": "1" for gpu in gpus},
+            user=self._user or ("0:0" if job.confined else None),
+            labels=self.labels,
             stdin_open=interactive,
             host_config=host_config,
         )
@@ -167,6 +191,14 @@ class Container:
     @property
     def alive(self) -> bool:
         return self._reader.is_alive()
+
+    def removed(self) -> bool:
+        """Whether something outside ended it: another run, a user, or the engine going down."""
+        try:
+            state = self._api.inspect_container(self._name)["State"]
+        except requests.RequestException:
+            return True
+        return bool(state["Status"] in ("removing", "dead") or (not self.alive and state["ExitCode"] in (143, 255)))
 
     def send(self, data: bytes) -> None:
         with self._sending, suppress(OSError):  # a dead program shows in its outcome

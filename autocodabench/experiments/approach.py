@@ -1,0 +1,208 @@
+"""One approach: iterations of an experimenter against the hidden grader, within a time budget."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Protocol
+
+from autocodabench.checks.catalogue import finding
+from autocodabench.experiments.budget import Budget
+from autocodabench.experiments.gpus import driver_count
+from autocodabench.experiments.lab import Lab
+from autocodabench.experiments.ledger import Ledger
+from autocodabench.experiments.problem import Hypothesis
+from autocodabench.experiments.service import GRACE_SECONDS, MAX_SUBMISSION_BYTES, Service
+from autocodabench.experiments.shell import Shell, ShellDied, open_shell
+from autocodabench.experiments.workspace import INSIDE, Workspace
+from autocodabench.results import Finding, Standing
+from autocodabench.runtime.channel import our_script
+from autocodabench.runtime.outcome import last_error
+from autocodabench.runtime.sandbox import Job
+from autocodabench.text import printable, shorten
+
+log = logging.getLogger("autocodabench")
+SAME_FAILURES = 3
+MAX_LOGGED_LINES = 5000  # for the terminal and Prefect; agent_run.log goes on
+COMMIT_FORMAT = re.compile(r"\[v\d+\] \S.* \| Changed: \S")
+
+
+class Experimenter(Protocol):
+    def iterate(self, approach: "Approach", shell: Shell) -> str | None:
+        """Work for one iteration. Return what went wrong, if anything."""
+
+
+class Solver:
+    """The user's own program."""
+
+    def iterate(self, approach: "Approach", shell: Shell) -> str | None:
+        ran = shell.run(["python3", "-u", f"approach_details/{approach.id}/code/main.py"], approach.budget.left)
+        if ran.exit_code == 0 or ran.timed_out:
+            return None
+        return (
+            "The solver was killed, perhaps for memory; --memory raises the limit."
+            if ran.exit_code == -9
+            else f"The solver exited with status {ran.exit_code}: {last_error(ran.output)}"
+        )
+
+
+class Approach:
+    ledger: Ledger
+    _service: Service
+
+    def __init__(self, lab: Lab, id: str, round: int, hypothesis: Hypothesis, experimenter: Experimenter) -> None:
+        self.lab, self.id, self.round, self.hypothesis, self._experimenter = lab, id, round, hypothesis, experimenter
+        self.workspace = Workspace(lab.job.run, id, alone=lab.request.command == "approach")
+        self.budget = Budget(lab.request.seconds, self.workspace.private / "state.json", self.workspace.time)
+        self.findings: list[Finding] = []
+        self.ended: str | None = None  # why, if before its time
+        self._failures: list[tuple[str, str]] = []
+        self._partial_line, self._lines = "", 0
+
+    @contextmanager
+    def running(self, earlier: list[str], round_state: dict[str, str]) -> Iterator[None]:
+        gpus = json.dumps({"allowed_gpu_ids": self.lab.pool.ids if self.lab.pool else []})
+        self.workspace.prepare(self.hypothesis, earlier, round_state | {".gpu_config.json": gpus}, self.lab.mounts)
+        try:
+            with self.lab.grader(self.id, self.workspace.for_grader()) as grader:
+                self.ledger = Ledger(self.workspace.records, grader.improvements)
+                self._service = Service(
+                    self.workspace, grader, self.ledger, self.budget, self.lab.pool, self.lab.job.image.id
+                )
+                self.say(
+                    f"{'Resumed' if self.budget.state.seconds_used else 'Started'} with {max(0, self.budget.left):.0f}"
+                    f" s and {self.ledger.count} submissions."
+                )
+                with self.budget.running(self.say):
+                    yield
+                self.say(
+                    f"Ended: {self.why_ended} Best score: {self.ledger.best['score'] if self.ledger.best else 'none'}."
+                )
+        finally:
+            self.workspace.link_results(final=True)
+
+    @property
+    def why_ended(self) -> str | None:
+        if self.ended:
+            return self.ended
+        if self.budget.left <= 0:
+            return "The time budget is spent."
+        return (
+            "The iterations are spent." if 0 < self.lab.request.max_iterations <= self.budget.state.iterations else None
+        )
+
+    def attempt(self) -> str | None:
+        """Commit the code and let the experimenter work, in a fresh container. Return what went wrong."""
+        count, valid, code = self.ledger.count, self.ledger.valid, ""
+        try:
+            with open_shell(self.lab.job.sandbox, self._job(), self._service.answer, self._on_output) as shell:
+                if not shell.order(None)["git"]:
+                    self.findings.append(
+                        finding(
+                            "no-git",
+                            "The image has no git, so no score is tied to a commit.",
+                            "Add git to the image.",
+                            self.id,
+                        )
+                    )
+                code = str(shell.order({"kind": "commit", "solution": self.hypothesis.summary}))
+                error = self._experimenter.iterate(self, shell)
+                with suppress(TypeError, ValueError):
+                    self.budget.state.commits = [
+                        (str(commit)[:64], printable(str(text))[:300])
+                        for commit, text in shell.order({"kind": "log"}, 3)[:500]
+                    ]
+        except ShellDied as died:
+            error = str(died) if self.budget.left > 0 else None
+        finally:
+            self._service.release_gpus()
+        if not error and self.ledger.last and self.ledger.count > count and self.ledger.valid == valid:
+            error = f"No submission was valid: {shorten(self.ledger.last['error'] or self.ledger.last['notes'], 300)}"
+        elif not error and self.ledger.count == count and not self.ledger.best and not self.why_ended:
+            error = "It ended without a graded submission."
+        self._note_failure(code, error)
+        return error
+
+    def finish_iteration(self) -> None:
+        self.budget.state.iterations += 1
+        self.budget.save()
+
+    def say(self, text: str) -> None:
+        log.info("%s: %s", self.id, text)
+        self.workspace.milestone(text)
+
+    def standing(self) -> Standing:
+        state, best = self.budget.state, self.ledger.best
+        if odd := [text for _, text in state.commits if not COMMIT_FORMAT.match(text)]:
+            message = f"{len(odd)} of its commit messages are not in the required form, such as: {odd[0]}"
+            self.findings.append(
+                finding("commit-message", message, "Write: [v<N>] <solution> | Changed: <difference>", self.id)
+            )
+        return Standing(
+            approach_id=self.id,
+            round=self.round,
+            score=best["score"] if best else None,
+            status="completed" if best else "failed",
+            submissions=self.ledger.count,
+            iterations=state.iterations,
+            seconds_used=state.seconds_used,
+            ended=" ".join(
+                filter(
+                    None,
+                    [self.why_ended, self._failures[-1][1] if self._failures and not best and not self.ended else None],
+                )
+            ),
+            began=state.began,
+            progress=[
+                (datetime.fromisoformat(when).timestamp(), score) for when, score in dict(self.ledger.progress).items()
+            ],
+            commits=state.commits,
+        )
+
+    def _note_failure(self, code: str, error: str | None) -> None:
+        self._failures = [*self._failures[1 - SAME_FAILURES :], (code, error)] if error else []
+        if error:
+            self.say(f"Iteration {self.budget.state.iterations + 1} failed. {error}")
+        if (
+            len(self._failures) == SAME_FAILURES
+            and len({(code, re.sub(r"\d[\w.]*", "", text)) for code, text in self._failures}) == 1
+        ):
+            self.ended = f"The same failure came three times with unchanged code. {error}"
+
+    def _job(self) -> Job:
+        our_script(INSIDE / "repository.py", self.lab.job.run.scratch, "relay")
+        command, script = our_script(INSIDE / "relay.py", self.lab.job.run.scratch)
+        env = {
+            "EUREKA_CURRENT_APPROACH_ID": self.id,
+            "EUREKA_CURRENT_LOOP_INDEX": str(self.round),
+            "EUREKA_STAGE": "implement",
+            "EUREKA_MAX_SUBMISSION_BYTES": str(MAX_SUBMISSION_BYTES),
+            "CUDA_VISIBLE_DEVICES": "",
+            **{
+                f"GIT_{who}_{what}": text
+                for who in ("AUTHOR", "COMMITTER")
+                for what, text in (("NAME", self.id), ("EMAIL", "experimenter@localhost"))
+            },
+        }
+        gpus = tuple(self.lab.pool.ids) if self.lab.pool and driver_count() else ()
+        mounts = [script, *self.workspace.for_experimenter()]
+        return Job(
+            self.lab.job.image.id,
+            command,
+            mounts,
+            "/workspace",
+            env,
+            self.budget.left + GRACE_SECONDS,
+            gpus,
+            confined=True,
+        )
+
+    def _on_output(self, text: str) -> None:
+        self.workspace.append("logs/agent_run.log", text)
+        *lines, partial = (self._partial_line + text).split("\n")
+        self._partial_line = partial[-2000:]
+        for line in lines[: max(0, MAX_LOGGED_LINES - self._lines)]:
+            log.info("%s | %s", self.id, shorten(printable(line), 500))
+        self._lines += len(lines)

@@ -1,0 +1,100 @@
+"""The hidden grader: a container of its own, which sees the workspace read-only."""
+
+import dataclasses
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from autocodabench.errors import InputError, Stopped
+from autocodabench.experiments.workspace import INSIDE, MAX_LOG_BYTES
+from autocodabench.runtime.channel import Channel, converse, our_script
+from autocodabench.runtime.outcome import last_error
+from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+
+START_SECONDS = 300
+
+
+class EvaluatorFailed(Exception):
+    """Its text may be shown to the experimenter. `detail` may hold the evaluator's source, and may not."""
+
+    def __init__(self, failure: str, detail: str) -> None:
+        super().__init__(f"The evaluator {failure}.")
+        self.detail = detail
+
+
+class Grader(ExitStack):
+    def __init__(
+        self, sandbox: Sandbox, image: str, hidden: Path, mounts: list[Mount], scratch: Path, log: Path
+    ) -> None:
+        super().__init__()
+        command, script = our_script(INSIDE / "grader.py", scratch)
+        env = {"CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"} | (
+            {"PYTHONPATH": "/requirements"} if any(each.target == "/requirements" for each in mounts) else {}
+        )
+        self._job = Job(
+            image,
+            command,
+            [script, Mount(hidden, "/hidden_eval"), *mounts],
+            "/workspace" if mounts else "/",
+            env,
+            float("inf"),
+            confined=True,
+        )
+        self._sandbox, self._log, self._hidden = sandbox, log, hidden
+        self._channel: Channel | None = None
+        self._turn = threading.Lock()
+        log.parent.mkdir(parents=True, exist_ok=True)
+
+    def improvements(self, scores: list[float]) -> list[int]:
+        return self._compare("improvements", scores)
+
+    def rank(self, scores: list[float]) -> list[int]:
+        """The places of the scores, best first. Ties keep their order."""
+        return self._compare("rank", scores)
+
+    def grade(self, request: dict[str, Any], gpu_job: dict[str, Any] | None) -> Any:
+        """`gpu_job` changes the job, for a container of its own with the GPUs that the experimenter holds."""
+        if gpu_job is None:
+            return self._ask(request | {"kind": "grade"})
+        job = dataclasses.replace(self._job, **gpu_job | {"env": self._job.env | gpu_job["env"]})
+        with converse(self._sandbox, job, self._keep) as channel:
+            return self._exchange(channel, request | {"kind": "grade"}, START_SECONDS)
+
+    def _compare(self, kind: str, scores: list[float]) -> list[int]:
+        try:
+            return list(self._ask({"kind": kind, "scores": scores, "seconds": START_SECONDS}))
+        except EvaluatorFailed as failure:
+            raise InputError(
+                f"{self._hidden / 'evaluate.py'} cannot be used: {last_error(failure.detail or str(failure))} Correct"
+                " it, or list what it imports in requirements.txt."
+            ) from None
+
+    def _ask(self, request: dict[str, Any]) -> Any:
+        with self._turn:
+            starts = self._channel is None or not self._channel.container.alive
+            if self._channel is None or starts:
+                self.close()
+                self._channel = self.enter_context(converse(self._sandbox, self._job, self._keep))
+            return self._exchange(self._channel, request, START_SECONDS if starts else 10)
+
+    def _exchange(self, channel: Channel, request: dict[str, Any], patience: float) -> Any:
+        channel.send(request)
+        answer = channel.receive(request["seconds"] + patience)
+        if answer is None:
+            if channel.container.removed():
+                raise Stopped(
+                    "The grader's container was removed, perhaps by a restart of Docker. The same command resumes the"
+                    " run."
+                )
+            self._channel = None if channel is self._channel else self._channel
+            raise EvaluatorFailed("stopped answering", channel.container.stderr.text())
+        if "failure" in answer:
+            self._keep(answer.get("trace", "").encode("utf-8", "replace"))
+            raise EvaluatorFailed(answer["failure"], answer.get("trace", ""))
+        return answer["result"]
+
+    def _keep(self, output: bytes) -> None:
+        with self._log.open("ab") as log:
+            if log.tell() < MAX_LOG_BYTES:
+                log.write(output)

@@ -1,0 +1,66 @@
+"""The controller's three results. The history is the record; the other two are derived from it."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from autocodabench.errors import InputError
+from autocodabench.files import append_line, write_atomically
+
+FEEDBACK, HISTORY, BEST, LATEST = (
+    "eval_feedback",
+    "intermediate_results.jsonl",
+    "best_result.jsonl",
+    "latest_feedback.json",
+)
+Entry = dict[str, Any]
+
+
+class Ledger:
+    def __init__(self, folder: Path, improvements: Callable[[list[float]], list[int]]) -> None:
+        """`improvements` gives the places of the scores that beat all before them."""
+        self._folder = folder
+        self.count = self.valid = 0
+        self.best: Entry | None = None
+        self.last: Entry | None = None
+        (folder / HISTORY).touch()
+        scored = [
+            (number, entry["evaluated_at"], entry["score"])
+            for number, entry in enumerate(self._read())
+            if entry["valid"]
+        ]
+        better = [scored[place] for place in improvements([score for _, _, score in scored])]
+        self.progress: list[tuple[str, float]] = [(when, score) for _, when, score in better]
+        for number, entry in enumerate(self._read()):
+            self.count, self.valid, self.last = number + 1, len(scored), entry
+            self.best = entry if better and number == better[-1][0] else self.best
+        self._derive(best_too=True)
+
+    def add(self, entry: Entry, *, better: bool) -> None:
+        append_line(self._folder / HISTORY, json.dumps(entry, allow_nan=False))
+        self.count, self.valid, self.last = self.count + 1, self.valid + entry["valid"], entry
+        if better:
+            self.best = entry
+            self.progress.append((entry["evaluated_at"], entry["score"]))
+        self._derive(best_too=better)
+
+    def _derive(self, *, best_too: bool) -> None:
+        if self.best and best_too:
+            write_atomically(self._folder / BEST, json.dumps(self.best) + "\n", durable=False)
+        if self.last:
+            write_atomically(self._folder / LATEST, json.dumps(self.last, indent=2) + "\n", durable=False)
+
+    def _read(self) -> Iterator[Entry]:
+        with (self._folder / HISTORY).open("r+b") as history:
+            for number, line in enumerate(history, 1):
+                if not line.endswith(b"\n"):  # torn by a kill, so never acknowledged
+                    history.truncate(os.fstat(history.fileno()).st_size - len(line))
+                    return
+                try:
+                    yield json.loads(line)
+                except ValueError:
+                    raise InputError(
+                        f"{history.name}, line {number}, is damaged. Restore or remove that line."
+                    ) from None

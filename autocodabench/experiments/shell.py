@@ -1,0 +1,119 @@
+"""The experimenter's container: commands go in, and its output and its requests come out, all over attached stdio."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from typing import Any, NamedTuple
+
+from autocodabench.errors import Stopped
+from autocodabench.runtime.channel import Channel, converse
+from autocodabench.runtime.outcome import Tail
+from autocodabench.runtime.sandbox import Job, Sandbox
+
+Answer = Callable[[str, dict[str, Any]], tuple[int, Any]]
+
+
+class Ran(NamedTuple):
+    exit_code: int
+    timed_out: bool
+    output: str
+
+
+class ShellDied(Exception):
+    """The container has ended, or no longer answers."""
+
+
+class Shell:
+    def __init__(self, channel: Channel, answer: Answer, on_output: Callable[[str], None]) -> None:
+        self._channel, self._answer, self._on_output = channel, answer, on_output
+        self._results: queue.Queue[Any] = queue.Queue(8)
+        self._tail = Tail()
+        self._room = threading.Semaphore(16)  # a flood of requests waits in the container, not in our memory
+        self._turn = threading.Lock()
+        self.error: BaseException | None = None  # of ours, such as a full disk
+        self.closing = False
+
+    def run(self, command: list[str], seconds: float, stdin: str = "") -> Ran:
+        with self._turn:
+            self._tail = Tail()
+            result = self.order(
+                {"kind": "run", "command": command, "seconds": max(0, seconds), "stdin": stdin}, seconds + 5
+            )
+            result = result if isinstance(result, dict) else {"exit_code": 127}
+            return Ran(result.get("exit_code") or 0, bool(result.get("timed_out")), self._tail.text())
+
+    def order(self, order: dict[str, Any] | None, seconds: float = 60) -> Any:
+        if order:
+            self._channel.send(order)
+        deadline = time.monotonic() + seconds
+        while not self.error and (
+            (self._channel.container.in_time() and time.monotonic() < deadline) or not self._results.empty()
+        ):
+            with suppress(queue.Empty):
+                return self._results.get(timeout=0.1)
+        if self.error:
+            raise self.error
+        if self._channel.container.removed():
+            raise Stopped(
+                "The experimenter's container was removed, perhaps by a restart of Docker. The same command resumes the"
+                " run."
+            )
+        raise ShellDied(
+            "Its container no longer answers."
+            if self._channel.container.alive
+            else f"Its container {self._channel.container.wait().cause('--time-limit')}"
+        )
+
+    def listen(self) -> None:
+        with suppress(Stopped), ThreadPoolExecutor(16) as workers:
+            while not self.closing and (self._channel.container.alive or self._channel.pending):
+                message = self._channel.receive(0.1)
+                kind = message.get("kind") if isinstance(message, dict) else None
+                if kind == "output":
+                    self._tail.add(str(message.get("text")).encode("utf-8", "replace"))
+                    self._on_output(str(message.get("text")))
+                elif kind == "done":
+                    with suppress(queue.Full):
+                        self._results.put_nowait(message.get("result"))
+                elif kind:
+                    self._room.acquire()
+                    workers.submit(copy_context().run, self._serve, message)
+
+    def _serve(self, message: dict[str, Any]) -> None:
+        try:
+            status, body = (
+                (503, "The iteration has ended.")
+                if self.closing
+                else self._answer(str(message["kind"]), message.get("body", {}))
+            )
+            self._channel.send({"kind": "answer", "number": message.get("number"), "status": status, "body": body})
+        except Exception as error:
+            self.error = error
+        finally:
+            self._room.release()
+
+
+@contextmanager
+def open_shell(sandbox: Sandbox, job: Job, answer: Answer, on_output: Callable[[str], None]) -> Iterator[Shell]:
+    """On leaving, the container is gone and every grading that it had begun is recorded."""
+    shell = listener = None
+    try:
+        with converse(sandbox, job) as channel:
+            shell = Shell(channel, answer, on_output)
+            listener = threading.Thread(target=copy_context().run, args=(shell.listen,), daemon=True)
+            listener.start()
+            yield shell
+    except BaseException as error:
+        if not isinstance(error, Exception):  # cancelled: a grading under way must not be waited for
+            sandbox.stop.set()
+        raise
+    finally:
+        if shell and listener:
+            shell.closing = True
+            listener.join()
+    if shell.error:
+        raise shell.error

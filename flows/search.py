@@ -1,0 +1,66 @@
+"""Search: rounds of approaches side by side, ranked by the problem's own is_better."""
+
+from typing import Any, cast
+
+from prefect import flow
+from prefect.task_runners import ThreadPoolTaskRunner
+
+from autocodabench.experiments.requests import MAX_SIDE_BY_SIDE, SearchRequest
+from autocodabench.results import ExperimentResult
+from tasks.experiments import prepare_workspace, propose, rank, side_by_side
+from tasks.session import earlier_result, session
+
+__all__ = ["search"]
+
+
+@flow(task_runner=cast(Any, ThreadPoolTaskRunner(MAX_SIDE_BY_SIDE)))
+def search(
+    problem: str,
+    hypotheses: str = "",
+    time_limit: str = "10m",
+    *,
+    rounds: int = 0,
+    approaches: int = 0,
+    solver: str = "",
+    model: str = "",
+    max_iterations: int = 0,
+    data: str = "",
+    out: str = "",
+    image: str = "",
+    memory: str = "",
+    network: bool = False,
+    gpu: bool = False,
+    force: bool = False,
+) -> ExperimentResult:
+    """Run several hypotheses side by side, round after round. Each round can read the earlier ones.
+
+    Args:
+        problem: The problem's folder, with its hidden evaluator.
+        hypotheses: A folder with one .md file for each hypothesis.
+        time_limit: The time budget of each round, such as 10m.
+        rounds: How many rounds. 0: as many as the hypotheses need.
+        approaches: How many approaches in each round. 0: all the hypotheses, up to five.
+        solver: Your own experimenter: a Python file, or a folder with main.py.
+        model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-4-5.
+        max_iterations: End an approach after this many iterations. 0: only time ends it.
+        data: A folder that experimenter and grader both see, read-only, at /data.
+        out: The run folder. The same one again resumes the run. Empty: runs/<name of the problem>.
+        image: The Docker image. Empty: ours.
+        memory: The memory limit of each container, such as 8g. Empty: 4g.
+        network: Let containers use the network.
+        gpu: Offer this host's GPUs through gpu_session.
+        force: Start afresh, and keep the earlier run as a revision.
+    """
+    request = SearchRequest(**locals())
+    if earlier := earlier_result(request, ExperimentResult):
+        return earlier
+    with session(request, ExperimentResult()) as job:
+        lab = prepare_workspace(job, request)
+        for round in range(1, request.round_count + 1):
+            running = propose(lab, request, round)
+            side_by_side(running)
+            rank(lab, running)
+            if not any(each.ledger.best for each in running):
+                break
+        lab.require_result()
+    return job.result

@@ -1,0 +1,157 @@
+"""GPU slots: one Prefect global concurrency limit of 1 for each physical GPU of this host."""
+
+import logging
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
+from dataclasses import replace
+
+import httpx
+from prefect import get_client
+from prefect.client.schemas.actions import GlobalConcurrencyLimitCreate
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound, ObjectUnsupported
+from prefect.settings import get_current_settings
+
+from autocodabench.errors import MachineError
+from autocodabench.experiments.gpus import allowed_gpus
+from autocodabench.runtime.engine import engine_errors
+from autocodabench.runtime.sandbox import GPU_LABEL, SANDBOX_LABEL, Sandbox
+from autocodabench.runtime.watchdog import remove_labelled, remove_orphans
+from autocodabench.text import slugify
+
+log = logging.getLogger("autocodabench")
+LEASE_SECONDS = 60  # Prefect's shortest
+SERVER_LABEL, HOLDER_LABEL = "autocodabench.server", "autocodabench.holder"
+
+
+def limit_name(gpu: int) -> str:
+    return f"gpu-{slugify(socket.gethostname(), 'host')}-{gpu}"
+
+
+def create_limits(ids: list[int]) -> None:
+    """Prefect lets everyone through a limit that is missing or inactive, so each is checked first."""
+    with get_client(sync_client=True) as client:
+        for name in map(limit_name, ids):
+            try:
+                limit = client.read_global_concurrency_limit_by_name(name)
+            except ObjectNotFound:
+                with suppress(ObjectAlreadyExists, ObjectUnsupported, httpx.HTTPStatusError):  # another run was quicker
+                    client.create_global_concurrency_limit(GlobalConcurrencyLimitCreate(name=name, limit=1))
+                limit = client.read_global_concurrency_limit_by_name(name)
+            if not limit.active or limit.limit > 1:
+                raise MachineError(
+                    f"The Prefect concurrency limit {name} would let runs share a GPU. Make it active, with a limit"
+                    " of 1."
+                )
+
+
+class PrefectGpus:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.ids, self._sandbox = allowed_gpus(), sandbox
+        sandbox.labels[SERVER_LABEL] = (
+            str(get_current_settings().api.url).replace("//localhost", "//127.0.0.1").rstrip("/")
+        )
+        create_limits(self.ids)
+
+    def holders(self) -> dict[int, str]:
+        with get_client(sync_client=True) as client:
+            taken = [
+                gpu for gpu in self.ids if client.read_global_concurrency_limit_by_name(limit_name(gpu)).active_slots
+            ]
+        return {
+            gpu: next((each[HOLDER_LABEL] for each in self._users(gpu) if HOLDER_LABEL in each), "another run")
+            for gpu in taken
+        }
+
+    def try_hold(self, ids: list[int], holder: str, image: str | None = None) -> Callable[[], None] | None:
+        with get_client(sync_client=True) as client:
+            try:
+                taken = client.increment_concurrency_slots_with_lease(
+                    list(map(limit_name, ids)), 1, "concurrency", LEASE_SECONDS
+                ).json()
+            except httpx.HTTPStatusError as error:
+                if error.response.status_code == httpx.codes.LOCKED:
+                    return None
+                raise
+        with ExitStack() as held:
+            held.enter_context(self._renewed(uuid.UUID(taken["lease_id"])))
+            if len(taken["limits"]) != len(ids):
+                raise MachineError("A GPU's concurrency limit was deleted in Prefect. Run this again to create it.")
+            self._clear(ids)
+            if image:  # a running container cannot get a new label, so one that never starts carries it
+                held.enter_context(
+                    self._sandbox.marker(image, {HOLDER_LABEL: holder} | {f"{GPU_LABEL}{gpu}": "1" for gpu in ids})
+                )
+            return held.pop_all().close
+
+    def _users(self, gpu: int) -> list[dict[str, str]]:
+        with engine_errors("looking for a GPU's users"):
+            return [
+                each["Labels"]
+                for each in self._sandbox.client.api.containers(all=True, filters={"label": f"{GPU_LABEL}{gpu}"})
+            ]
+
+    def _clear(self, ids: list[int]) -> None:
+        """The slot is ours, so whoever still has these GPUs through our server is dead, or has lost its lease."""
+        remove_orphans(self._sandbox.client)
+        for gpu, labels in [(id, user) for id in ids for user in self._users(id)]:
+            if labels.get(SERVER_LABEL) != self._sandbox.labels[SERVER_LABEL]:
+                raise MachineError(
+                    f"GPU {gpu} is held through another Prefect server, {labels.get(SERVER_LABEL)}. People who share a"
+                    " GPU host must share a server: set PREFECT_API_URL."
+                )
+            remove_labelled(self._sandbox.client, f"{SANDBOX_LABEL}={labels[SANDBOX_LABEL]}")
+
+    @contextmanager
+    def _renewed(self, lease: uuid.UUID) -> Iterator[None]:
+        """A short outage of the server is waited out. A lease that is really lost stops the run."""
+        released = threading.Event()
+
+        def renew() -> None:
+            while not released.wait(LEASE_SECONDS / 6):
+                try:
+                    with get_client(sync_client=True) as client:
+                        client.renew_concurrency_lease(lease, LEASE_SECONDS)
+                except httpx.HTTPError as error:
+                    if (
+                        isinstance(error, httpx.HTTPStatusError)
+                        and error.response.is_client_error
+                        and not released.is_set()
+                    ):
+                        log.error("The GPU's lease was lost, so the run stops.")
+                        self._sandbox.stop.set()
+                        return
+
+        threading.Thread(target=copy_context().run, args=(renew,), daemon=True).start()
+        try:
+            yield
+        finally:
+            released.set()
+            with suppress(httpx.HTTPError), get_client(sync_client=True) as client:  # else it expires
+                client.release_concurrency_slots_with_lease(lease)
+
+
+@contextmanager
+def one_gpu(sandbox: Sandbox, holder: str) -> Iterator[None]:
+    """Wait for any free GPU, and give that one alone to the sandbox's containers."""
+    pool = PrefectGpus(sandbox)
+    if not pool.ids:
+        raise MachineError(
+            "--gpu was given, but this machine has no GPU. Install its driver, or set AUTOCODABENCH_GPUS."
+        )
+    log.info("Waiting for one of the GPUs %s", pool.ids)
+    while not (held := next(((gpu, release) for gpu in pool.ids if (release := pool.try_hold([gpu], holder))), None)):
+        time.sleep(0.5)
+    gpu, release = held
+    log.info("Holding GPU %d", gpu)
+    sandbox.limits = replace(sandbox.limits, gpus=(gpu,))
+    sandbox.labels |= {HOLDER_LABEL: holder, f"{GPU_LABEL}{gpu}": "1"}
+    try:
+        yield
+    finally:
+        sandbox.clear()  # threads of a cancelled run may not have removed their containers yet
+        release()
