@@ -193,11 +193,11 @@ def test_a_solver_is_kept_from_the_evaluator_its_peers_and_the_results(tmp_path)
 
 @pytest.mark.parametrize(
     ("better", "order"),
-    [("new < old", [1, 4, 9]), ("abs(new - 5) < abs(old - 5)", [4, 1, 9])],
+    [("new < old", [1, 4, 10]), ("abs(new - 5) < abs(old - 5)", [4, 1, 10])],
     ids=["minimise", "closest"],
 )
 def test_ranking_comes_only_from_is_better(better, order, page):
-    ideas = {"four.md": "4", "nine.md": "9", "one.md": "1", "broken.md": "<script>document.title = 'x'</script>"}
+    ideas = {"four.md": "4", "ten.md": "10", "one.md": "1", "broken.md": "<script>document.title = 'x'</script>"}
     code = "x = float((HOME / 'approach.md').read_text()); score(30); score(x); score(20)"
     result = search(
         str(problem(EVALUATOR.replace("new > old", better))),
