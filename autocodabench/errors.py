@@ -48,3 +48,7 @@ class RunFailed(ProductError):
 
     def __str__(self) -> str:
         return self.result.error or "It failed."
+
+
+class ToolRefused(Exception):
+    """A model or an outside agent asked a tool for something that it may not or cannot do. The text goes back to it."""

@@ -13,7 +13,7 @@ from autocodabench.errors import LimitExceeded, MachineError, ProductError
 from autocodabench.files import hash_file, write_atomically, write_json
 from autocodabench.requests import Request
 from autocodabench.results import RESULT_TYPES, Failure, ImageResult, Result, tidy
-from autocodabench.runs import Run, open_run, read_record
+from autocodabench.runs import Run, is_final, open_run, read_record
 from autocodabench.runtime.engine import connect
 from autocodabench.runtime.images import Image, local_image, obtain_image
 from autocodabench.runtime.outcome import Limits
@@ -48,7 +48,7 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
         or stored.get("status") not in ("pass", "fail")[: 1 + failures_too]
     ):
         return None
-    if stored.get("run_dir") != str(request.folder):  # the folder was moved or copied, so its paths are stale
+    if not is_final(stored) or stored.get("run_dir") != str(request.folder):  # a moved folder's paths are stale
         return None
     if (
         stored.get("image_id")

@@ -1,9 +1,10 @@
 """What a user asks for: a command's arguments, its run folder, and a fingerprint of its inputs."""
 
+import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict
 
@@ -46,7 +47,8 @@ class Request(Record):
         """Reads every input, so an unusable one is refused before anything is written."""
         if not getattr(self, self.paths[0]).strip():
             raise InputError(f"{self.command} needs a {self.paths[0]}. Give its path.")
-        options = self.model_dump(exclude={"out", "force", "memory", *self.paths}, exclude_defaults=True)
+        options = self.model_dump(exclude={"out", "force", "memory", "model", *self.paths}, exclude_defaults=True)
+        options |= {"model": self.chosen_model} if self.chosen_model else {}
         limits = settings().model_dump(include={"processes", "notebook_seconds", "images"})
         return hash_values(
             __version__,
@@ -78,6 +80,8 @@ class BuildRequest(Request):
     plan: str
     data: str = ""
     assets: str = ""
+    model: str = ""
+    author: Literal["auto", "model"] = "auto"
 
     @property
     def plan_file(self) -> Path:
@@ -91,13 +95,8 @@ class BuildRequest(Request):
 
     @property
     def data_folder(self) -> Path:
-        return (
-            path_of(self.data)
-            if self.data
-            else path_of(self.plan)
-            if path_of(self.plan).is_dir()
-            else self.plan_file.parent
-        )
+        plan = path_of(self.plan)
+        return path_of(self.data) if self.data else plan if plan.is_dir() else plan.parent
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -119,7 +118,8 @@ class BuildRequest(Request):
             table = hash_file(find_table(named, self.data_folder)) if named else None
         except InputError:
             table = None  # the build says so, as its result
-        return self.plan_text, table, read_assets(path_of(self.assets) if self.assets else None)
+        everything = sizes_and_times(self.data_folder) if self.data and self.chosen_model else None
+        return self.plan_text, table, everything, read_assets(path_of(self.assets) if self.assets else None)
 
 
 class CheckRequest(Request):
@@ -128,6 +128,11 @@ class CheckRequest(Request):
     solution: str = ""
     task: str = ""
     repair: bool = False
+    model: str = ""
+
+    @property
+    def chosen_model(self) -> str:
+        return super().chosen_model if self.repair else ""
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -164,6 +169,7 @@ class ScoreRequest(Request):
 
 class ReformatRequest(ScoreRequest):
     command = "reformat"
+    model: str = ""
 
     def flow_parameters(self) -> dict[str, Any]:
         """This flow has the specification's names."""
@@ -175,6 +181,12 @@ class ReformatRequest(ScoreRequest):
 
 def path_of(text: str) -> Path:
     return Path(text).expanduser().absolute()
+
+
+def sizes_and_times(folder: Path) -> list[tuple[str, int, int]]:
+    """Stands in for the content of data that can be far too large to hash on every start."""
+    files = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return [(str(path.relative_to(folder)), path.lstat().st_size, path.lstat().st_mtime_ns) for path in files]
 
 
 def open_input(path: Path, *, skip_links: bool = False) -> Tree:

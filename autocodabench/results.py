@@ -89,7 +89,19 @@ class Result(Record):
         return self.model_dump(mode="json")
 
 
+class Usage(Record):
+    """Of the whole run, resumed parts included."""
+
+    model: str
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None  # in US dollars, where the price is known
+    limit_reached: bool = False
+
+
 class ImageResult(Result):
+    usage: Usage | None = None
     docker_image: str | None = None
     image_id: str | None = None
 

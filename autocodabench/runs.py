@@ -50,6 +50,11 @@ def read_record(path: Path) -> dict[str, Any] | None:
     return record
 
 
+def is_final(result: dict[str, Any]) -> bool:
+    """An error of the machine, or a model's limit, leaves work that the same command can take up."""
+    return result.get("status") in ("pass", "fail") and not (result.get("usage") or {}).get("limit_reached")
+
+
 class Run:
     def __init__(self, folder: Path, command: str) -> None:
         self.folder, self.command = folder, command
@@ -62,10 +67,10 @@ class Run:
         An experiment goes on from where it stood, even with other limits, as long as its `identity` is the same.
         """
         record = read_record(self.folder / "run.json") or {}
-        finished = (read_record(self.folder / "result.json") or {}).get("status") in ("pass", "fail")
+        finished = is_final(read_record(self.folder / "result.json") or {})
         if identity and record.get("identity") == identity and not afresh:
             remove(self.folder / "result.json")
-        elif record.get("fingerprint") == fingerprint and not finished and not identity:
+        elif record.get("fingerprint") == fingerprint and not (finished or identity or afresh):
             for path in self._owned():
                 if path.name not in KEPT_ON_RESUME:
                     remove(path)
@@ -73,7 +78,7 @@ class Run:
             self._archive(record)
         self._record(fingerprint, identity)
 
-    def event(self, kind: str, **payload: Any) -> None:
+    def event(self, kind: str, /, **payload: Any) -> None:
         entry = {
             "format": FORMAT,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -27,6 +27,10 @@ class Settings(BaseSettings):
     images: str = ""
     gpus: str = ""
     model: str = ""
+    max_requests: int = 500
+    max_tokens: int = 20_000_000
+    max_cost: float = 0
+    context_tokens: int = 100_000
     grader_seconds: float = Field(
         default=1200,
         gt=0,

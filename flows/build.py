@@ -1,11 +1,13 @@
 """Build: from a plan to a zip that is proven to run."""
 
+from typing import Literal
+
 from prefect import flow
 
-from autocodabench.proof.workbench import Workbench
 from autocodabench.requests import BuildRequest
 from autocodabench.results import BundleResult
-from tasks.bundles import lock_plan, prove, repairers, validate_bundle, write_bundle, zip_bundle
+from tasks.bundles import lock_plan, prove, validate_bundle, write_bundle, zip_bundle
+from tasks.models import assistant_for
 from tasks.session import earlier_result, session
 
 __all__ = ["build"]
@@ -17,6 +19,8 @@ def build(
     *,
     data: str = "",
     assets: str = "",
+    model: str = "",
+    author: Literal["auto", "model"] = "auto",
     out: str = "",
     image: str = "",
     memory: str = "",
@@ -30,6 +34,8 @@ def build(
         plan: The plan's file, or a run folder that holds one.
         data: The folder that holds the plan's data file. Empty: the plan's own folder.
         assets: A folder with your own logo, terms and pages.
+        model: A model for what the rules cannot do, such as anthropic:claude-sonnet-4-5.
+        author: With "model", the model writes the bundle even where the compiler could.
         out: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         memory: The memory limit of each container, such as 8g. Empty: 4g.
@@ -41,9 +47,10 @@ def build(
     if earlier := earlier_result(request, BundleResult):
         return earlier
     with session(request, BundleResult()) as job:
-        locked = lock_plan(job, request)
-        bundle = write_bundle(job, request, locked)
-        with Workbench(job, bundle, repairers(job), locked) as bench:
+        assistant = assistant_for(job, request)
+        bench, read = lock_plan(job, request, assistant)
+        with bench:
+            write_bundle(bench, request, read, assistant)
             validate_bundle(bench)
             prove(bench)
             zip_bundle(bench)

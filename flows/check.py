@@ -6,6 +6,7 @@ from autocodabench.proof.workbench import Workbench
 from autocodabench.requests import CheckRequest, open_input
 from autocodabench.results import BundleResult
 from tasks.bundles import copy_bundle, prove, repairers, try_bad_submissions, validate_bundle, zip_bundle
+from tasks.models import assistant_for
 from tasks.session import earlier_result, session
 
 __all__ = ["check"]
@@ -18,6 +19,7 @@ def check(
     solution: str = "",
     task: str = "",
     repair: bool = False,
+    model: str = "",
     out: str = "",
     image: str = "",
     memory: str = "",
@@ -32,6 +34,7 @@ def check(
         solution: A submission to run in place of the declared solutions.
         task: Run only the task with this index.
         repair: Mend outdated calls, path slips and missing libraries, in the copy.
+        model: With repair, a model for what the rules cannot mend.
         out: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         memory: The memory limit of each container, such as 8g. Empty: 4g.
@@ -44,7 +47,9 @@ def check(
         return earlier
     with (
         session(request, BundleResult()) as job,
-        Workbench(job, copy_bundle(job, request), repairers(job) if repair else []) as bench,
+        Workbench(
+            job, copy_bundle(job, request), repairers(job, assistant_for(job, request)) if repair else []
+        ) as bench,
     ):
         bench.solution, bench.only_task = open_input(request.inputs[1]) if solution else None, task
         validate_bundle(bench)

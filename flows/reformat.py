@@ -4,9 +4,11 @@ from prefect import flow
 
 from autocodabench.proof.opening import open_for_scoring
 from autocodabench.repair.adapter import Adapter, blind_copy
+from autocodabench.repair.model import Repairer
 from autocodabench.repair.rules import SubmissionRules
 from autocodabench.requests import ReformatRequest, open_input, path_of
 from autocodabench.results import ReformatResult
+from tasks.models import assistant_for, model_repairer
 from tasks.session import earlier_result, session
 from tasks.submissions import adapt, learn_interface, probe_image
 
@@ -22,6 +24,7 @@ def reformat(
     *,
     task: str = "",
     extra_env: dict[str, str] | None = None,
+    model: str = "",
     image: str = "",
     memory: str = "",
     network: bool = False,
@@ -36,6 +39,7 @@ def reformat(
         env_name: Ignored: everything runs in the bundle's Docker image.
         task: The index of the task. Empty: the first.
         extra_env: Variables to set in the containers, such as OMP_NUM_THREADS.
+        model: A model for what the rules cannot port, such as anthropic:claude-sonnet-4-5.
         out_dir: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         memory: The memory limit of each container, such as 8g. Empty: 4g.
@@ -49,6 +53,7 @@ def reformat(
         out=out_dir,
         task=task,
         extra_env=extra_env or {},
+        model=model,
         image=image,
         memory=memory,
         network=network,
@@ -58,9 +63,14 @@ def reformat(
     if earlier := earlier_result(request, ReformatResult):
         return earlier
     with session(request, ReformatResult()) as job:
+        assistant = assistant_for(job, request)
         worker, chosen = open_for_scoring(job, request)
         probe = probe_image(job)
         interface = learn_interface(worker, chosen)
         code = blind_copy(job, open_input(path_of(submission_dir), skip_links=True), worker)
-        adapt(Adapter(job, worker, chosen, interface, code, [SubmissionRules(probe, interface)]))
+        repairers: list[Repairer] = [
+            SubmissionRules(probe, interface),
+            *model_repairer(assistant, probe, interface.files),
+        ]
+        adapt(Adapter(job, worker, chosen, interface, code, repairers))
     return job.result

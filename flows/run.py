@@ -1,7 +1,7 @@
 """The command line. Heavy imports wait until a command needs them, so that `validate` and `--help` are quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -27,6 +27,7 @@ Gpu = Annotated[bool, Option("--gpu", help="Wait for a free GPU, and give it to 
 Force = Annotated[bool, Option("--force", help="Run even if nothing has changed since the last run.")]
 Task = Annotated[str, Option(metavar="N", help="The index of the task.")]
 ExtraEnv = Annotated[list[str] | None, Option(metavar="K=V", help="Set a variable in the containers. May be repeated.")]
+Model = Annotated[str, Option(metavar="PROVIDER:NAME", help="A model for what the rules cannot do.")]
 Problem = Annotated[str, Argument(help="The problem's folder, with its hidden evaluator.")]
 TimeLimit = Annotated[str, Option(metavar="TIME", help="The time budget of each approach, such as 10m.")]
 Solver = Annotated[str, Option(metavar="PATH", help="Your own experimenter: a Python file, or a folder with main.py.")]
@@ -42,6 +43,10 @@ def build(
         str, Option(metavar="DIR", help="The folder with the plan's data file.  [default: the plan's]")
     ] = "",
     assets: Annotated[str, Option(metavar="DIR", help="Your own logo, terms and pages.")] = "",
+    model: Model = "",
+    author: Annotated[
+        Literal["auto", "model"], Option(help="Who writes the bundle. auto: the compiler, if it can.")
+    ] = "auto",
     out: Out = "",
     image: Image = "",
     memory: Memory = "",
@@ -88,6 +93,7 @@ def check(
     solution: Annotated[str, Option(metavar="PATH", help="Run this in place of the declared solutions.")] = "",
     task: Task = "",
     repair: Annotated[bool, Option("--repair", help="Mend what is mechanical, in the copy.")] = False,
+    model: Model = "",
     out: Out = "",
     image: Image = "",
     memory: Memory = "",
@@ -127,6 +133,7 @@ def reformat(
     env_name: Annotated[str, Option(metavar="X", help="Accepted and ignored.")] = "",
     task: Task = "",
     extra_env: ExtraEnv = None,
+    model: Model = "",
     out: Out = "",
     image: Image = "",
     memory: Memory = "",
@@ -152,6 +159,7 @@ def approach(
     solver: Solver = "",
     max_iterations: MaxIterations = 0,
     data: SharedData = "",
+    model: Model = "",
     out: Out = "",
     image: Image = "",
     memory: Memory = "",
@@ -179,6 +187,7 @@ def search(
     solver: Solver = "",
     max_iterations: MaxIterations = 0,
     data: SharedData = "",
+    model: Model = "",
     out: Out = "",
     image: Image = "",
     memory: Memory = "",
@@ -190,6 +199,15 @@ def search(
 ) -> None:
     """Run rounds of approaches side by side, and rank them."""
     run_flow("search", **locals())
+
+
+@app.command()
+def mcp(debug: Debug = False) -> None:
+    """Serve the bundle tools over stdio, for your own coding agent."""
+    with reporting("mcp", debug=debug):
+        from autocodabench.agents.mcp import serve
+
+        serve()
 
 
 add_commands(app)

@@ -57,7 +57,8 @@ def search(
     with session(request, ExperimentResult()) as job:
         lab = prepare_workspace(job, request)
         for round in range(1, request.round_count + 1):
-            running = propose(lab, request, round)
+            if not (running := propose(lab, request, round)):
+                break
             side_by_side(running)
             rank(lab, running)
             if not any(each.ledger.best for each in running):

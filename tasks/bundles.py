@@ -1,35 +1,58 @@
 """The steps of build and check."""
 
+import logging
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from prefect.futures import wait
 
-from autocodabench.compiler.compile import compile_plan
-from autocodabench.compiler.locked import LockedPlan
+from autocodabench.compiler.compile import compile_plan, open_bench
+from autocodabench.errors import InputError
 from autocodabench.job import Job
-from autocodabench.plan.read import read_plan
+from autocodabench.plan.model import Plan
 from autocodabench.proof import opening
 from autocodabench.proof.workbench import Kind, Workbench
 from autocodabench.repair.model import Repairer
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.rules import BundleRules
 from autocodabench.requests import BuildRequest, CheckRequest
-from autocodabench.results import BundleResult
+from autocodabench.results import BundleResult, Failure
+from tasks.models import model_repairer
 from tasks.retrying import Red, step, until_green
 
+if TYPE_CHECKING:
+    from autocodabench.agents.conversation import Assistant
 
-def repairers(job: Job[BundleResult]) -> list[Repairer]:
-    return [BundleRules(Probe(job.sandbox, job.run.scratch))]
+log = logging.getLogger("autocodabench")
+
+
+def repairers(job: Job[BundleResult], assistant: "Assistant | None") -> list[Repairer]:
+    probe = Probe(job.sandbox, job.run.scratch)
+    return [BundleRules(probe), *model_repairer(assistant, probe)]
 
 
 @step
-def lock_plan(job: Job[BundleResult], request: BuildRequest) -> LockedPlan:
-    return LockedPlan(job.run, request.plan_file, request.plan_text)
+def lock_plan(job: Job[BundleResult], request: BuildRequest, assistant: "Assistant | None") -> tuple[Workbench, Plan]:
+    if request.author == "model" and not assistant:
+        raise InputError("--author model needs a model. Give --model, or set AUTOCODABENCH_MODEL.")
+    return open_bench(job, request, repairers(job, assistant))
 
 
 @step
-def write_bundle(job: Job[BundleResult], request: BuildRequest, plan: LockedPlan) -> Path:
-    return compile_plan(job, request, read_plan(plan.text, str(request.plan_file)))
+def write_bundle(bench: Workbench, request: BuildRequest, plan: Plan, assistant: "Assistant | None") -> None:
+    """Rules first. A plan that is beyond them goes to the model; data that cannot be had does not."""
+    if request.author == "auto":
+        try:
+            return compile_plan(bench.job, request, plan.model_copy(deep=True), bench.bundle)
+        except Failure as failure:
+            if not assistant or any(each.id == "data" for each in failure.findings):
+                raise
+            log.info("%s So the model writes the bundle.", failure)
+            bench.job.result.defaults.clear()
+    from autocodabench.agents.author import write_with_model
+    from autocodabench.agents.studio import Studio
+
+    return write_with_model(cast("Assistant", assistant), Studio(bench, request, plan))
 
 
 @step
@@ -62,6 +85,8 @@ class _ProofLoop:
 def prove(bench: Workbench) -> None:
     """The baseline and the notebook side by side, until both have passed on the very same files."""
     while unproven := bench.unproven():
+        if any(not bench.proofs[kind].passed and not bench.attempts_left(kind) for kind in unproven):
+            raise bench.failure()
         futures = [
             until_green.with_options(
                 name=kind, retries=bench.attempts_left(kind) - (not bench.proofs[kind].passed)

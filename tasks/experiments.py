@@ -1,5 +1,6 @@
 """The steps of approach and search."""
 
+import logging
 from contextlib import suppress
 from typing import Any
 
@@ -12,19 +13,28 @@ from autocodabench.experiments.lab import Lab
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.requests import ExperimentRequest, SearchRequest
 from autocodabench.job import Job
+from autocodabench.results import Failure
 from autocodabench.settings import settings
 from tasks.artifacts import progress_bar
 from tasks.gpus import PrefectGpus
+from tasks.models import assistant_for
 from tasks.retrying import Red, step, worth_retrying
+
+log = logging.getLogger("autocodabench")
 
 
 @step
 def prepare_workspace(job: Job[Any], request: ExperimentRequest) -> Lab:
-    return Lab(job, request, PrefectGpus(job.sandbox) if request.gpu or settings().gpus else None)
+    pool = PrefectGpus(job.sandbox) if request.gpu or settings().gpus else None
+    return Lab(job, request, pool, assistant_for(job, request))
 
 
 def new_approach(lab: Lab, id: str, round: int, hypothesis: Hypothesis) -> Approach:
-    return Approach(lab, id, round, hypothesis, Solver())
+    if hypothesis.solver or not lab.assistant:
+        return Approach(lab, id, round, hypothesis, Solver())
+    from autocodabench.agents.experimenter import ModelExperimenter
+
+    return Approach(lab, id, round, hypothesis, ModelExperimenter(lab.assistant))
 
 
 @task(cache_policy=NO_CACHE, persist_result=False, retries=SAME_FAILURES - 1, retry_condition_fn=worth_retrying)
@@ -49,7 +59,19 @@ def iterate(approach: Approach) -> None:
 
 @step
 def propose(lab: Lab, request: SearchRequest, round: int) -> list[Approach]:
-    hypotheses = request.written_for(round)
+    """The user's hypotheses first. Once they have all run, a model writes new ones from the ranking."""
+    if lab.assistant and (round - 1) * request.per_round >= len(request.ideas):
+        from autocodabench.agents import experimenter
+
+        try:
+            hypotheses = experimenter.propose(lab.assistant, lab, round, request.per_round)
+        except Failure as failure:
+            if not lab.job.result.best:
+                raise
+            log.info("The search ends here. %s", failure)
+            return []
+    else:
+        hypotheses = request.written_for(round)
     lab.announce(round, hypotheses)
     return [new_approach(lab, each.id_in(round), round, each) for each in hypotheses]
 

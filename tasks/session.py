@@ -12,7 +12,7 @@ from prefect.runtime import flow_run
 from autocodabench.errors import RunFailed
 from autocodabench.job import Job, R, finished, recording
 from autocodabench.requests import Request
-from autocodabench.results import Result
+from autocodabench.results import ExperimentResult, Result
 from tasks.artifacts import publish
 from tasks.gpus import one_gpu
 
@@ -53,7 +53,9 @@ def session(request: Request, result: R) -> Iterator[Job[R]]:
     with (
         recording(request, result, {FLOW_RUN_LABEL: str(flow_run.id)}) as job,
         # An experimenter takes its GPUs itself, through gpu_session.
-        one_gpu(job.sandbox, request.name) if request.gpu and not request.identity else nullcontext(),
+        one_gpu(job.sandbox, request.name)
+        if request.gpu and not isinstance(result, ExperimentResult)
+        else nullcontext(),
     ):
         yield job
     publish(result)

@@ -1,39 +1,19 @@
 """The steps of score and reformat."""
 
-import time
 from contextlib import suppress
 
 from autocodabench.bundle.competition import Task
 from autocodabench.files import write_atomically
 from autocodabench.job import Job
+from autocodabench.proof import opening
 from autocodabench.repair import interface
 from autocodabench.repair.adapter import MAX_ATTEMPTS, Adapter
 from autocodabench.repair.probe import Probe
-from autocodabench.requests import ScoreRequest, open_input, path_of
-from autocodabench.results import Attempt, Failure, ReformatResult, ScoreResult
+from autocodabench.results import ReformatResult
 from autocodabench.runtime.worker import Worker
 from tasks.retrying import Red, step, until_green
 
-
-@step
-def run_submission(job: Job[ScoreResult], request: ScoreRequest, worker: Worker, task: Task) -> None:
-    result, logs, started = job.result, job.run.folder / "run_logs" / "submission", time.monotonic()
-    scored = worker.score(task, open_input(path_of(request.submission)), logs)
-    result.scores, result.stage_failed, result.logs_dir = scored.scores, scored.stage_failed, str(logs)
-    result.findings += scored.findings
-    seconds = round(time.monotonic() - started, 2)
-    result.attempts = [
-        Attempt(
-            kind="submission",
-            label="as_submitted",
-            ok=scored.ok,
-            error=scored.error,
-            seconds=seconds,
-            logs_dir=str(logs),
-        )
-    ]
-    if scored.error:
-        raise Failure(scored.error)
+run_submission = step(opening.run_submission)
 
 
 @step

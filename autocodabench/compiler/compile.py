@@ -5,10 +5,14 @@ from pathlib import Path
 
 from autocodabench.compiler.assets import read_assets
 from autocodabench.compiler.data import prepare_data, table_of
+from autocodabench.compiler.locked import LockedPlan
 from autocodabench.compiler.write import write_bundle
 from autocodabench.files import remove
 from autocodabench.job import Job
 from autocodabench.plan.model import Plan
+from autocodabench.plan.read import read_plan
+from autocodabench.proof.workbench import Workbench
+from autocodabench.repair.model import Repairer
 from autocodabench.requests import BuildRequest, path_of
 from autocodabench.results import BundleResult, Failure, first_error
 from autocodabench.runtime.images import default_image
@@ -22,7 +26,14 @@ def choose_image(job: Job[BundleResult], request: BuildRequest, plan: Plan) -> N
     job.result.defaults += [] if name else [f"Image: {job.image.name}."]
 
 
-def compile_plan(job: Job[BundleResult], request: BuildRequest, plan: Plan) -> Path:
+def open_bench(job: Job[BundleResult], request: BuildRequest, repairers: list[Repairer]) -> tuple[Workbench, Plan]:
+    """Lock the plan and read it."""
+    locked = LockedPlan(job.run, request.plan_file, request.plan_text)
+    plan = read_plan(locked.text, str(request.plan_file))
+    return Workbench(job, job.run.folder / "bundles" / plan.slug, repairers, locked), plan
+
+
+def compile_plan(job: Job[BundleResult], request: BuildRequest, plan: Plan, bundle: Path) -> None:
     job.result.name = plan.title
     if error := first_error(plan.findings):
         raise Failure(f"The plan cannot be compiled. {error}", plan.findings)
@@ -37,5 +48,5 @@ def compile_plan(job: Job[BundleResult], request: BuildRequest, plan: Plan) -> P
     job.result.defaults += dict.fromkeys(plan.defaults)
     job.result.findings += plan.findings
     remove(data)
-    (job.run.folder / "bundles").mkdir(exist_ok=True)
-    return written.rename(job.run.folder / "bundles" / plan.slug)
+    bundle.parent.mkdir(exist_ok=True)
+    written.rename(bundle)

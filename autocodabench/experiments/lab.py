@@ -1,7 +1,7 @@
 """What the approaches of one run share: the problem, the image, the GPUs and the ranking."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autocodabench.checks.catalogue import finding
 from autocodabench.errors import MachineError
@@ -19,12 +19,21 @@ from autocodabench.results import ExperimentResult, Failure, Standing
 from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.sandbox import Mount
 
+if TYPE_CHECKING:
+    from autocodabench.agents.conversation import Assistant
+
 RANKING = "round_state/ranked_past_best_solutions.jsonl"
 
 
 class Lab:
-    def __init__(self, job: Job[ExperimentResult], request: ExperimentRequest, pool: GpuPool | None) -> None:
-        self.job, self.request, self.pool = job, request, pool
+    def __init__(
+        self,
+        job: Job[ExperimentResult],
+        request: ExperimentRequest,
+        pool: GpuPool | None,
+        assistant: "Assistant | None",
+    ) -> None:
+        self.job, self.request, self.pool, self.assistant = job, request, pool, assistant
         if request.gpu and not (pool and pool.ids):
             raise MachineError(
                 "--gpu was given, but this machine has no GPU. Install its driver, or set AUTOCODABENCH_GPUS."

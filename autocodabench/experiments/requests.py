@@ -1,6 +1,5 @@
 """The arguments of approach and search."""
 
-import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from autocodabench.errors import InputError
 from autocodabench.experiments.problem import Hypothesis, Problem, duration, read_hypotheses, solver_files
 from autocodabench.files import hash_values
-from autocodabench.requests import Request, path_of
+from autocodabench.requests import Request, path_of, sizes_and_times
 
 MAX_SIDE_BY_SIDE = 64
 
@@ -33,6 +32,10 @@ class ExperimentRequest(Request):
     def data_folder(self) -> Path | None:
         return path_of(self.data).resolve() if self.data else None
 
+    @property
+    def solver_path(self) -> Path | None:
+        return path_of(self.solver) if self.solver else None
+
     @cached_property
     def ideas(self) -> list[Hypothesis]:
         raise NotImplementedError
@@ -52,7 +55,7 @@ class ExperimentRequest(Request):
                 f"{self.command} needs an experimenter and hypotheses. Give --solver PATH with your hypotheses, or"
                 " --model."
             )
-        problem.keep_hidden_from(data, problem.initial_code, *(idea.solver for idea in self.ideas))
+        problem.keep_hidden_from(data, self.solver_path, problem.initial_code, *(idea.solver for idea in self.ideas))
         if data and self.folder.resolve().is_relative_to(data):
             raise InputError(
                 f"--data {data} holds the run folder, so approaches could read each other. Choose another --out."
@@ -62,7 +65,7 @@ class ExperimentRequest(Request):
             self.command,
             problem.identity(),
             ideas,
-            data and _listed(data),
+            data and sizes_and_times(data),
             self.image,
             self.model_dump(include={"id", "approaches"}),
         )
@@ -84,7 +87,7 @@ class ApproachRequest(ExperimentRequest):
     def ideas(self) -> list[Hypothesis]:
         if self.id and not re.fullmatch(r"[A-Za-z0-9][\w-]{0,79}", self.id, re.A):
             raise InputError(f"--id {self.id!r} cannot name a folder. Use up to 80 letters, digits, '_' and '-'.")
-        return [Hypothesis.read(path_of(self.hypothesis), path_of(self.solver) if self.solver else None)]
+        return [Hypothesis.read(path_of(self.hypothesis), self.solver_path)]
 
 
 class SearchRequest(ExperimentRequest):
@@ -97,11 +100,7 @@ class SearchRequest(ExperimentRequest):
     def ideas(self) -> list[Hypothesis]:
         if self.rounds < 0 or not 0 <= self.approaches <= MAX_SIDE_BY_SIDE:
             raise InputError(f"--rounds must be positive, and --approaches from 1 to {MAX_SIDE_BY_SIDE}.")
-        return (
-            read_hypotheses(path_of(self.hypotheses), path_of(self.solver) if self.solver else None)
-            if self.hypotheses
-            else []
-        )
+        return read_hypotheses(path_of(self.hypotheses), self.solver_path) if self.hypotheses else []
 
     @property
     def per_round(self) -> int:
@@ -114,9 +113,3 @@ class SearchRequest(ExperimentRequest):
     def written_for(self, round: int) -> list[Hypothesis]:
         """The files are taken in turn, and from the start again once all have run."""
         return [self.ideas[((round - 1) * self.per_round + place) % len(self.ideas)] for place in range(self.per_round)]
-
-
-def _listed(folder: Path) -> list[tuple[str, int, int]]:
-    """Data can be far too large to hash on every start."""
-    files = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return [(str(path.relative_to(folder)), path.lstat().st_size, path.lstat().st_mtime_ns) for path in files]

@@ -31,15 +31,15 @@ class Shell:
     def __init__(self, channel: Channel, answer: Answer, on_output: Callable[[str], None]) -> None:
         self._channel, self._answer, self._on_output = channel, answer, on_output
         self._results: queue.Queue[Any] = queue.Queue(8)
-        self._tail = Tail()
+        self._tail, self._quiet = Tail(), False
         self._room = threading.Semaphore(16)  # a flood of requests waits in the container, not in our memory
         self._turn = threading.Lock()
         self.error: BaseException | None = None  # of ours, such as a full disk
         self.closing = False
 
-    def run(self, command: list[str], seconds: float, stdin: str = "") -> Ran:
+    def run(self, command: list[str], seconds: float, stdin: str = "", *, quiet: bool = False) -> Ran:
         with self._turn:
-            self._tail = Tail()
+            self._tail, self._quiet = Tail(), quiet
             result = self.order(
                 {"kind": "run", "command": command, "seconds": max(0, seconds), "stdin": stdin}, seconds + 5
             )
@@ -75,7 +75,8 @@ class Shell:
                 kind = message.get("kind") if isinstance(message, dict) else None
                 if kind == "output":
                     self._tail.add(str(message.get("text")).encode("utf-8", "replace"))
-                    self._on_output(str(message.get("text")))
+                    if not self._quiet:
+                        self._on_output(str(message.get("text")))
                 elif kind == "done":
                     with suppress(queue.Full):
                         self._results.put_nowait(message.get("result"))

@@ -33,7 +33,7 @@ def prove_notebooks(worker: Worker, snapshot: Snapshot, logs: Path, *, required:
         trial.findings.append(
             finding(
                 "no-notebook",
-                "The bundle has no notebook, so it is zipped without that proof.",
+                "The bundle has no notebook, so that proof is left out.",
                 "Add one to the starting kit.",
             )
         )

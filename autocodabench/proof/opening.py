@@ -1,5 +1,6 @@
 """Opening a bundle from anywhere, to check it on a copy or to score a submission against it."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from autocodabench.checks.programs import declared_paths
 from autocodabench.checks.validate import Lint, lint
 from autocodabench.job import Job
 from autocodabench.proof.baseline import pick_task
-from autocodabench.requests import CheckRequest, Request, ScoreRequest, path_of
-from autocodabench.results import BundleResult, Failure, ReformatResult, ScoreResult, errors_in, first_error
+from autocodabench.requests import CheckRequest, Request, ScoreRequest, open_input, path_of
+from autocodabench.results import Attempt, BundleResult, Failure, ReformatResult, ScoreResult, errors_in, first_error
 from autocodabench.runtime.worker import Worker
 from autocodabench.text import slugify
 
@@ -54,6 +55,26 @@ def open_for_scoring(job: Job[ScoreResult] | Job[ReformatResult], request: Score
     ]
     _choose_image(job, request, checked)
     return Worker(job.sandbox, job.image.id, tree, competition, job.run.scratch, dict(request.extra_env)), task
+
+
+def run_submission(job: Job[ScoreResult], request: ScoreRequest, worker: Worker, task: Task) -> None:
+    result, logs, started = job.result, job.run.folder / "run_logs" / "submission", time.monotonic()
+    scored = worker.score(task, open_input(path_of(request.submission)), logs)
+    result.scores, result.stage_failed, result.logs_dir = scored.scores, scored.stage_failed, str(logs)
+    result.findings += scored.findings
+    seconds = round(time.monotonic() - started, 2)
+    result.attempts = [
+        Attempt(
+            kind="submission",
+            label="as_submitted",
+            ok=scored.ok,
+            error=scored.error,
+            seconds=seconds,
+            logs_dir=str(logs),
+        )
+    ]
+    if scored.error:
+        raise Failure(scored.error)
 
 
 def _choose_image(job: Job[Any], request: Request, checked: Lint) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from autocodabench.bundle.competition import Task
 from autocodabench.bundle.tree import Tree
 from autocodabench.files import remove, scrub
+from autocodabench.proof.baseline import Entry
 from autocodabench.repair.interface import DRIVER
 from autocodabench.repair.model import Diagnosis
 from autocodabench.runtime.channel import PYTHON
@@ -72,3 +73,20 @@ def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) 
             )
     finally:
         remove(folder)
+
+
+def make_predictions(worker: Worker, entries: list[Entry], logs: Path) -> dict[str, bytes | None] | Diagnosis:
+    """Run the result solutions that bring their own script. Return the bundle's files that this changes."""
+    entries = [each for each in entries if DRIVER in each.files.files and "ingestion_program" not in each.task.parts]
+    made: dict[str, bytes | None] = {}
+
+    def make(number: int) -> Diagnosis | None:
+        entry = entries[number]
+        with predicting(worker, entry.task, entry.files, DRIVER, entry.logs(logs, number)) as wrote:
+            if isinstance(wrote, Diagnosis):
+                return wrote
+            changed = [name for name in wrote.files if wrote.hashes[name] != entry.files.hashes.get(name)]
+            made.update({f"{entry.name}/{name}": wrote.read(name, wrote.files[name].size) for name in changed})
+            return None
+
+    return next(filter(None, worker.sandbox.side_by_side(make, range(len(entries)))), made)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import logging
 import posixpath
 import re
 from functools import partial
@@ -11,17 +12,21 @@ from autocodabench.bundle.tree import Entry as File
 from autocodabench.bundle.tree import Tree
 from autocodabench.checks.catalogue import finding
 from autocodabench.proof.baseline import Entry
+from autocodabench.proof.trial import Trial
 from autocodabench.repair.interface import TABLE_FILES
 from autocodabench.repair.sources import is_metadata
 from autocodabench.results import Finding, Scores
 from autocodabench.runtime.worker import Worker
 from autocodabench.text import decode, listing
 
+log = logging.getLogger("autocodabench")
 _NUMBER = r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?"
 
 
-def try_bad_submissions(worker: Worker, good: Entry, scores: Scores, predictions: Path, logs: Path) -> list[Finding]:
-    """`predictions` is what the good submission's prediction step wrote."""
+def try_bad_submissions(worker: Worker, good: Entry, passed: Trial, logs: Path) -> list[Finding]:
+    """`passed` is the trial, with its `logs`, in which the good submission ran first."""
+    log.info("Trying empty, misnamed and NaN submissions")
+    scores, predictions = passed.runs[0].scores, good.logs(logs, 0) / "prediction_output"
     misnamed = {
         name if is_metadata(name) else posixpath.join(posixpath.dirname(name), f"my{index}.misnamed"): file
         for index, (name, file) in enumerate(good.files.files.items())
@@ -36,7 +41,7 @@ def try_bad_submissions(worker: Worker, good: Entry, scores: Scores, predictions
         entries.append(Entry("NaN", spoilt, dataclasses.replace(good.task, parts=parts)))
     found = []
     results = worker.sandbox.side_by_side(
-        lambda entry: worker.score(entry.task, entry.files, logs / entry.name.lower()), entries
+        lambda entry: worker.score(entry.task, entry.files, logs / "probes" / entry.name.lower()), entries
     )
     for entry, scored in zip(entries, results, strict=True):
         shown = listing(f"{key} {value:.6g}" for key, value in scored.scores.items())

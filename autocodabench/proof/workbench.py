@@ -16,15 +16,14 @@ from autocodabench.files import hash_file, write_atomically
 from autocodabench.job import Job
 from autocodabench.proof.baseline import Entry, entries_of, prove_baseline
 from autocodabench.proof.notebooks import prove_notebooks
-from autocodabench.proof.predictions import predicting
+from autocodabench.proof.predictions import make_predictions
 from autocodabench.proof.probes import try_bad_submissions
 from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.trial import Trial
-from autocodabench.repair.interface import DRIVER
 from autocodabench.repair.mender import Mender, Refusal
 from autocodabench.repair.model import Diagnosis, Repair, Repairer
 from autocodabench.repair.rules import missing_library, package_of
-from autocodabench.results import Attempt, BundleResult, Failure, first_error
+from autocodabench.results import Attempt, BundleResult, Failure, Finding, first_error
 from autocodabench.runtime.worker import Worker
 
 log = logging.getLogger("autocodabench")
@@ -59,22 +58,30 @@ class Workbench:
         self.only_task = ""
         self.env: dict[str, str] = {}
         self.proofs = {kind: Proof() for kind in BUDGETS}
-        self._repairers, self._mender = repairers, Mender([])
+        self.review: Callable[[Snapshot], list[Finding]] | None = None  # what an author's bundle must also pass
+        self._mender = Mender(repairers)
         self._editing = threading.RLock()
         self._snapshot: Snapshot | None = None
-        job.result.bundle_dir, job.result.logs_dir = str(bundle), str(job.run.folder / "run_logs")
 
     def __enter__(self) -> "Workbench":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, traceback: object) -> None:
-        if error is None or isinstance(error, Failure):
+        if self.bundle.exists() and (error is None or isinstance(error, Failure)):
             self.summarise()
 
     def snapshot(self) -> Snapshot:
         with self._editing:
-            self._snapshot = self._snapshot or Snapshot(self.bundle, self.job.run.scratch, self.job.image, self.env)
+            if self._snapshot is None:
+                self._snapshot = Snapshot(self.bundle, self.job.run.scratch, self.job.image, self.env)
+                self._snapshot.lint.findings[:0] = self.review(self._snapshot) if self.review else []
             return self._snapshot
+
+    def refresh(self) -> Snapshot:
+        """Take in what someone else has changed in the folder."""
+        if Tree.of(self.bundle).digest != self.snapshot().tree.digest:
+            self.edit({})
+        return self.snapshot()
 
     def edit(self, changes: dict[str, bytes | None]) -> None:
         with self._editing:
@@ -83,7 +90,6 @@ class Workbench:
 
     def validate(self) -> None:
         snapshot = self.snapshot()
-        self._mender = Mender(self._repairers, snapshot.paths("scoring_program"), snapshot.data)
         if (error := first_error(snapshot.lint.findings)) and any(
             each.id == "command-file" for each in snapshot.lint.findings
         ):
@@ -134,20 +140,23 @@ class Workbench:
             )
         )
         self.job.run.event("attempt_finished", check=kind, label=label, ok=not error, error=error)
-        log.info("%s: %s", kind.capitalize(), f"failed. {error}" if error else "passed")
+        absent = any(each.id == "no-notebook" for each in proof.trial.findings)
+        log.info("%s: %s", kind.capitalize(), f"failed. {error}" if error else "there is none" if absent else "passed")
         return error
 
-    def repair(self, kind: Kind) -> bool:
+    def repair(self, kind: Kind, *, by_rules_only: bool = False) -> bool:
         """Whether another attempt could end differently."""
         proof = self.proofs[kind]
         with self._editing:
             if not proof.snapshot or not proof.trial.diagnosis or proof.trial.diagnosis.stage == "nothing":
                 return False
-            return self._changed_for(kind, proof.snapshot) or self._mend(proof, proof.trial.diagnosis)
+            return self._changed_for(kind, proof.snapshot) or self._mend(proof, proof.trial.diagnosis, by_rules_only)
 
     def failure(self) -> Failure:
         kind, proof = next((kind, proof) for kind, proof in self.proofs.items() if not proof.passed)
         diagnosis = proof.trial.diagnosis
+        if diagnosis and diagnosis.stage == "nothing":
+            return Failure(diagnosis.error)
         library = diagnosis and missing_library(diagnosis, self.snapshot().code())
         advice = (
             f" The image has no {library}: run `autocodabench image build --with {package_of(library)}`, or give"
@@ -160,12 +169,7 @@ class Workbench:
 
     def try_bad_submissions(self) -> None:
         proof, worker = self.proofs["baseline"], self._worker(self.snapshot())
-        good = self._entries(worker)[0]
-        log.info("Trying empty, misnamed and NaN submissions")
-        predictions = good.logs(proof.logs or Path(), 0) / "prediction_output"
-        proof.trial.findings += try_bad_submissions(
-            worker, good, proof.trial.runs[0].scores, predictions, self.job.run.folder / "run_logs" / "bad_submissions"
-        )
+        proof.trial.findings += try_bad_submissions(worker, self._entries(worker)[0], proof.trial, proof.logs or Path())
 
     def zip(self) -> Path:
         """The gate: only the very files that passed lint and both proofs, under the plan that was locked."""
@@ -190,7 +194,8 @@ class Workbench:
     def summarise(self) -> None:
         result, snapshot = self.job.result, self.snapshot()
         snapshot.competition.describe_in(result)
-        result.docker_image = self.job.image.name
+        result.docker_image, result.bundle_dir = self.job.image.name, str(self.bundle)
+        result.logs_dir = str(self.job.run.folder / "run_logs")
         result.validate_bundle, result.validate_runtime = snapshot.lint.clean, not self.unproven()
         result.findings += [
             *snapshot.lint.findings,
@@ -209,44 +214,29 @@ class Workbench:
     def _run(self, kind: Kind, logs: Path) -> tuple[Snapshot, Trial]:
         snapshot = self.snapshot()
         if kind == "baseline" and self.plan and snapshot.lint.clean:
-            if failed := self._make_predictions(snapshot, logs):
-                return snapshot, Trial(failed)
+            made = make_predictions(self._worker(snapshot), self._entries(self._worker(snapshot)), logs)
+            if isinstance(made, Diagnosis):
+                return snapshot, Trial(made)
+            if made:
+                self.edit(made)
             snapshot = self.snapshot()
         if error := first_error(snapshot.lint.findings):
             return snapshot, Trial(Diagnosis("validation", f"The bundle is not valid. {error}"))
         worker = self._worker(snapshot)
-        provers: dict[Kind, Callable[[], Trial]] = {
-            "baseline": lambda: prove_baseline(worker, self._entries(worker), logs),
-            "notebook": lambda: prove_notebooks(worker, snapshot, logs, required=self.plan is not None),
-        }
-        return snapshot, provers[kind]()
-
-    def _make_predictions(self, snapshot: Snapshot, logs: Path) -> Diagnosis | None:
-        worker = self._worker(snapshot)
-        entries = [
-            each
-            for each in self._entries(worker)
-            if DRIVER in each.files.files and "ingestion_program" not in each.task.parts
-        ]
-        made: dict[str, bytes | None] = {}
-
-        def make(number: int) -> Diagnosis | None:
-            entry = entries[number]
-            with predicting(worker, entry.task, entry.files, DRIVER, entry.logs(logs, number)) as wrote:
-                if isinstance(wrote, Diagnosis):
-                    return wrote
-                changed = [
-                    name
-                    for name in wrote.files
-                    if wrote.hashes[name] != snapshot.tree.hashes.get(f"{entry.name}/{name}")
-                ]
-                made.update({f"{entry.name}/{name}": wrote.read(name, wrote.files[name].size) for name in changed})
-                return None
-
-        failed = next(filter(None, worker.sandbox.side_by_side(make, range(len(entries)))), None)
-        if made and not failed:
-            self.edit(made)
-        return failed
+        if kind == "notebook":
+            return snapshot, prove_notebooks(worker, snapshot, logs, required=self.plan is not None)
+        trial = prove_baseline(worker, self._entries(worker), logs)
+        if self.review and not trial.diagnosis:  # our own scorers are tested for this; an author's must show it
+            trial.findings += try_bad_submissions(worker, self._entries(worker)[0], trial, logs)
+            trial.diagnosis = next(
+                (
+                    Diagnosis("scoring", f"{each.message} {each.fix}")
+                    for each in trial.findings
+                    if each.id == "bad-submission-scored"
+                ),
+                None,
+            )
+        return snapshot, trial
 
     def _changed_for(self, kind: Kind, tried: Snapshot) -> bool:
         """Whether the other check's repair has changed something that this one runs."""
@@ -257,10 +247,12 @@ class Workbench:
             (name.startswith(kits) or name.endswith(".ipynb")) == (kind == "notebook") for name in changed
         )
 
-    def _mend(self, proof: Proof, diagnosis: Diagnosis) -> bool:
+    def _mend(self, proof: Proof, diagnosis: Diagnosis, by_rules_only: bool = False) -> bool:
         snapshot = self.snapshot()
         files, diagnosis.earlier = snapshot.code(), list(proof.history)
-        answer = self._mender.mend(files, diagnosis, snapshot.image.id)
+        answer = self._mender.mend(
+            files, diagnosis, snapshot.image.id, snapshot.paths("scoring_program"), snapshot.data, by_rules_only
+        )
         if isinstance(answer, Refusal):
             proof.refusal = answer
         elif isinstance(answer, Repair):

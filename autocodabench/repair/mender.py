@@ -17,12 +17,20 @@ class Refusal:
 
 
 class Mender:
-    def __init__(self, repairers: list[Repairer], scorers: tuple[str, ...] = (), data: tuple[str, ...] = ()) -> None:
-        """`scorers` and `data` are a bundle's folders of each kind."""
-        self._repairers, self._scorers, self._data = list(repairers), scorers, tuple(f"{each}/" for each in data)
+    def __init__(self, repairers: list[Repairer]) -> None:
+        self._repairers = list(repairers)
 
-    def mend(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | Refusal | None:
-        for repairer in self._repairers:
+    def mend(
+        self,
+        files: Files,
+        diagnosis: Diagnosis,
+        image: str,
+        scorers: tuple[str, ...] = (),
+        data: tuple[str, ...] = (),
+        by_rules_only: bool = False,
+    ) -> Repair | Refusal | None:
+        """`scorers` and `data` are a bundle's folders of each kind."""
+        for repairer in [each for each in self._repairers if not (each.learns and by_rules_only)]:
             repair = repairer.propose(dict(files), diagnosis, image)
             if repair is None or (repair.files == files and not repair.image and not repair.env):
                 continue
@@ -31,9 +39,11 @@ class Mender:
                 content for content in repair.files.values() if MARK in content[:80] and not repairer.learns
             )
             violations = [
-                Violation("data", name, "writes among the data") for name in repair.files if name.startswith(self._data)
+                Violation("data", name, "writes among the data")
+                for name in repair.files
+                if name.startswith(tuple(f"{each}/" for each in data))
             ]
-            if violations := violations or review(files, repair.files, self._scorers, trusted - set(files.values())):
+            if violations := violations or review(files, repair.files, scorers, trusted - set(files.values())):
                 self._repairers = [each for each in self._repairers if each.learns or each is not repairer]
                 return Refusal(violations, repair)
             return repair

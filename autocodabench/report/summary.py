@@ -39,6 +39,11 @@ def facts(result: Result) -> dict[str, str]:
     found: dict[str, object] = {}
     if isinstance(result, ImageResult):
         found["Image"] = result.docker_image
+        if usage := result.usage:
+            cost = "" if usage.cost is None else f", ${usage.cost:.2f}"
+            found["Model"] = (
+                f"{usage.model}: {usage.requests} requests, {usage.input_tokens + usage.output_tokens:,} tokens{cost}"
+            )
     if isinstance(result, BundleResult):
         found["Checks"] = (
             f"validate_bundle: {result.validate_bundle}, validate_runtime: {result.validate_runtime}".lower()

@@ -1,0 +1,182 @@
+"""A model at work: ask, run its tools, tell it what they said, and keep the transcript."""
+
+import dataclasses
+import json
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import ValidationError
+from pydantic_ai import Tool
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    SystemPromptPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from autocodabench.agents.provider import ModelGaveUp, Provider, redacted
+from autocodabench.errors import ToolRefused
+from autocodabench.files import append_line
+from autocodabench.settings import settings
+from autocodabench.text import printable, shorten
+
+log = logging.getLogger("autocodabench")
+Step = Callable[[str, Callable[[], Any]], Any]  # runs one named piece of work; in a flow, as a Prefect task
+MAX_RESULT = 16_000  # characters of one tool's answer
+MAX_CALLS_AT_ONCE = 50
+MAX_STUCK = 6  # turns in a row that only repeat themselves or are malformed
+_prompts = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("prompts")), undefined=StrictUndefined, trim_blocks=True
+)
+
+
+def prompt(name: str, **values: Any) -> str:
+    return _prompts.get_template(f"{name}.md").render(values)
+
+
+@dataclasses.dataclass
+class Assistant:
+    provider: Provider
+    transcripts: Path
+    step: Step
+
+
+class Conversation:
+    def __init__(
+        self,
+        assistant: Assistant,
+        name: str,
+        instructions: str,
+        tools: list[Callable[..., str]],
+        *,
+        replay: bool = True,
+    ) -> None:
+        """With `replay`, answers in an earlier transcript of this name are used again, unpaid, and their tools run
+        again.
+        """
+        self._assistant, self._name = assistant, name
+        self._tools: dict[str, Tool[None]] = {each.__name__: Tool(each, takes_ctx=False) for each in tools}
+        self._file = assistant.transcripts / f"{name}.jsonl"
+        self._file.parent.mkdir(exist_ok=True)
+        self._earlier = _responses_in(self._file) if replay and self._file.exists() else []
+        self._messages: list[ModelMessage] = []
+        self._pending: list[ModelRequestPart] = [SystemPromptPart(instructions)]
+        self._recent: list[str] = []
+        self.deadline = float("inf")
+
+    def say(self, text: str) -> None:
+        self._pending.append(UserPromptPart(printable(text)))
+
+    @property
+    def full(self) -> bool:
+        return self._size() > 3 * settings().context_tokens
+
+    def turn(self) -> bool:
+        """One answer and its tools. False if the model called none, which is how it says that it is done."""
+        response = self._ask()
+        calls = response.tool_calls
+        if len(calls) > MAX_CALLS_AT_ONCE:
+            raise ModelGaveUp(f"The model made {len(calls)} tool calls at once.")
+        answers = [self._call(call) for call in calls]
+        self._pending = [
+            ToolReturnPart(call.tool_name, answer, call.tool_call_id)
+            for call, answer in zip(calls, answers, strict=True)
+        ]
+        malformed = calls and all(answer.startswith("Malformed") for answer in answers)
+        self._recent = [
+            *self._recent[1 - 2 * MAX_STUCK :],
+            "malformed" if malformed else repr(([(each.tool_name, each.args) for each in calls], answers)),
+        ]
+        if self._recent.count(self._recent[-1]) >= MAX_STUCK:
+            raise ModelGaveUp(
+                f"The model {'sent malformed tool calls' if malformed else 'repeated itself'} {MAX_STUCK} times."
+            )
+        return bool(calls)
+
+    def _ask(self) -> ModelResponse:
+        request = ModelRequest(self._pending)
+        self._messages.append(request)
+        self._make_room()
+        if self._earlier:
+            response = self._earlier.pop(0)
+        else:
+            definitions = [tool.tool_def for tool in self._tools.values()]
+            ask = partial(
+                self._assistant.provider.request, self._messages, definitions, self.deadline - time.monotonic()
+            )
+            response = self._assistant.step(f"model: {self._name}", ask)
+            exchange = ModelMessagesTypeAdapter.dump_python([request, response], mode="json")
+            append_line(self._file, redacted(json.dumps({"format": 1, "messages": exchange})))
+        self._messages.append(response)
+        return response
+
+    def _call(self, call: ToolCallPart) -> str:
+        tool = self._tools.get(call.tool_name)
+        if tool is None:
+            return (
+                f"Malformed call: there is no tool {shorten(call.tool_name)!r}. The tools are:"
+                f" {', '.join(self._tools)}."
+            )
+        try:
+            arguments = tool.function_schema.validator.validate_python(call.args_as_dict(raise_if_invalid=True))
+        except ValidationError as error:
+            return "Malformed call: " + "; ".join(
+                f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]
+            )
+        except (ValueError, AssertionError, RecursionError):
+            return "Malformed call: the arguments are not one JSON object. If they were cut off, send less at a time."
+        log.info(
+            "%s: %s %s",
+            self._name,
+            call.tool_name,
+            shorten(" ".join(str(next(iter(arguments.values()), "")).split()), 70),
+        )
+        answer = printable(
+            self._assistant.step(f"tool: {call.tool_name}", partial(_refusable, tool.function, arguments))
+        )
+        return (
+            answer
+            if len(answer) <= MAX_RESULT
+            else f"{answer[: MAX_RESULT // 4]}\n[…cut…]\n{answer[-3 * MAX_RESULT // 4 :]}"
+        )
+
+    def _size(self) -> int:
+        return sum(
+            len(str(getattr(part, "content", None) or getattr(part, "args", "")))
+            for message in self._messages
+            for part in message.parts
+        )
+
+    def _make_room(self) -> None:
+        """Old tool calls and answers give way first. What they did is in the files, which can be read again."""
+        for message in self._messages[:-4] if self.full else []:
+            for part in message.parts:
+                if isinstance(part, ToolReturnPart) and len(str(part.content)) > 300:
+                    part.content = "[left out, to save room]"
+                elif isinstance(part, ToolCallPart) and len(str(part.args)) > 600:
+                    part.args = {name: shorten(str(value), 100) for name, value in part.args_as_dict().items()}
+
+
+def _refusable(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
+    try:
+        return str(function(**arguments)) or "(nothing)"
+    except ToolRefused as refusal:
+        return f"Refused: {refusal}"
+
+
+def _responses_in(file: Path) -> list[ModelResponse]:
+    whole = [line for line in file.read_bytes().splitlines(keepends=True) if line.endswith(b"\n")]
+    messages = [
+        each for line in whole for each in ModelMessagesTypeAdapter.validate_python(json.loads(line)["messages"])
+    ]
+    return [each for each in messages if isinstance(each, ModelResponse)]

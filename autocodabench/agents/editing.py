@@ -1,0 +1,60 @@
+"""What every file tool shares: paths that stay in their folder, pages of text, and exact replacement."""
+
+import posixpath
+from pathlib import Path
+
+from autocodabench.compiler.rendering import as_notebook
+from autocodabench.errors import ToolRefused
+from autocodabench.text import decode
+
+PAGE = 12_000
+MAX_WRITTEN = 1024**2
+
+
+def relative(path: str) -> str:
+    plain = posixpath.normpath(path.replace("\\", "/"))
+    parts = plain.split("/")
+    if (
+        not parts[0]
+        or ".." in parts
+        or not plain.isprintable()
+        or len(parts) > 20
+        or any(len(part.encode()) > 200 for part in parts)
+    ):
+        raise ToolRefused(f"{path!r} is not a relative path inside the folder.")
+    return plain
+
+
+def inside(root: Path, path: str) -> Path:
+    place = root
+    for part in relative(path).split("/"):
+        place /= part
+        if place.is_symlink() or (part.startswith(".") and part != "."):
+            raise ToolRefused(f"{path} is a link or a hidden file.")
+    return place
+
+
+def page_of(content: bytes, offset: int, size: int | None = None) -> str:
+    text = decode(content)
+    if text is None:
+        return f"A binary file of {size or len(content):,} bytes. Look at it with a program."
+    more = len(text) > offset + PAGE or (size or 0) > len(content)
+    return text[max(0, offset) : offset + PAGE] + (f"\n[more from offset {offset + PAGE}]" if more else "")
+
+
+def as_content(path: str, text: str) -> bytes:
+    if len(text) > MAX_WRITTEN:
+        raise ToolRefused("That is over 1 MiB of text.")
+    if path.endswith(".ipynb") and not text.lstrip().startswith("{"):
+        text = as_notebook(text if text.startswith("# %%") else f"# %%\n{text}")
+    return text.encode("utf-8", "replace")
+
+
+def replaced(content: bytes, old: str, new: str) -> str:
+    text = decode(content) or ""
+    if not old or text.count(old) != 1:
+        raise ToolRefused(
+            f"`old` must occur exactly once, and occurs {text.count(old)} times. Read the file, and quote more or less"
+            " of it."
+        )
+    return text.replace(old, new)

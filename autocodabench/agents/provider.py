@@ -1,0 +1,163 @@
+"""One request to a model: limits first, then back-off on a busy server, and a clear error for all else."""
+
+import asyncio
+import logging
+import os
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import AgentRunError, ModelAPIError, ModelHTTPError, UserError
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.tools import ToolDefinition
+
+from autocodabench.errors import InputError, MachineError, Stopped
+from autocodabench.files import write_json
+from autocodabench.results import Failure, Usage
+from autocodabench.runs import read_record
+from autocodabench.settings import settings
+from autocodabench.text import shorten
+
+log = logging.getLogger("autocodabench")
+BACK_OFF = (1, 2, 4, 8, 16, 32, 60)  # seconds, beside the two quick retries of the provider's own client
+MAX_OUTPUT_TOKENS = 16_000
+
+
+class ModelGaveUp(Failure):
+    """The model did not do its job."""
+
+
+class LimitReached(Failure):
+    """A limit on requests, tokens or cost ends the model's part in this run."""
+
+
+class OutOfTime(Exception):
+    pass
+
+
+def redacted(text: str) -> str:
+    for name, value in os.environ.items():
+        if re.search(r"_(API_KEY|AUTH_TOKEN)$", name) and len(value) >= 6:
+            text = text.replace(value, "[key]")
+    return text
+
+
+def load_model(name: str) -> Model:
+    provider, _, rest = name.partition(":")
+    if not rest:
+        raise InputError(
+            f"The model {name!r} is not spelled provider:name, such as anthropic:claude-sonnet-4-5 or ollama:qwen3."
+        )
+    if provider == "openai" and "api.openai.com" not in os.environ.get("OPENAI_BASE_URL", "api.openai.com"):
+        name = f"openai-chat:{rest}"  # compatible servers have Chat Completions, and seldom the Responses API
+    try:
+        return infer_model(name)
+    except (UserError, ValueError, ImportError) as error:
+        lacks = "environment variable" in str(error) or isinstance(error, ImportError)
+        raise (MachineError if lacks else InputError)(
+            f"The model {name} cannot be used: {str(error).partition(' or pass')[0]}"
+        ) from None
+
+
+class Provider:
+    def __init__(self, name: str, usage_file: Path, stop: threading.Event) -> None:
+        load_model(name)
+        self.name, self._usage_file, self._stop = name, usage_file, stop
+        self.usage = Usage.model_validate((read_record(usage_file) or {}) | {"model": name, "limit_reached": False})
+        self._counting = threading.Lock()
+
+    def request(self, messages: list[ModelMessage], tools: list[ToolDefinition], seconds: float) -> ModelResponse:
+        self._check_limits()
+        try:
+            response = asyncio.run(self._within(seconds, messages, tools))
+        except ModelHTTPError as error:
+            raise _explained(error, self.name) from None
+        except ModelAPIError as error:
+            raise MachineError(
+                redacted(
+                    f"The server of {self.name} does not answer properly: {error} The same command resumes the run."
+                )
+            ) from None
+        except (AgentRunError, UserError, ValueError) as error:
+            raise ModelGaveUp(
+                redacted(f"The answer of {self.name} cannot be used: {shorten(str(error), 300)}")
+            ) from None
+        self._count(response)
+        return response
+
+    def _check_limits(self) -> None:
+        usage, limits = self.usage, settings()
+        if limits.max_cost and usage.requests and usage.cost is None:
+            raise InputError(
+                f"The price of {self.name} is unknown, so AUTOCODABENCH_MAX_COST cannot hold. Use"
+                " AUTOCODABENCH_MAX_TOKENS."
+            )
+        spent = {
+            "REQUESTS": (usage.requests, limits.max_requests),
+            "TOKENS": (usage.input_tokens + usage.output_tokens, limits.max_tokens),
+            "COST": (usage.cost or 0, limits.max_cost),
+        }
+        for what, (used, limit) in spent.items():
+            if limit and used >= limit:
+                usage.limit_reached = True
+                raise LimitReached(
+                    f"The limit on {what.lower()} is reached ({used:g} of {limit:g}). Raise AUTOCODABENCH_MAX_{what},"
+                    " and the same command goes on."
+                )
+
+    def _count(self, response: ModelResponse) -> None:
+        with self._counting:
+            self.usage.requests += 1
+            self.usage.input_tokens += response.usage.input_tokens
+            self.usage.output_tokens += response.usage.output_tokens
+            with suppress(LookupError, AssertionError, ValueError):  # no price is known
+                self.usage.cost = round((self.usage.cost or 0) + float(response.cost().total_price), 6)
+            write_json(self._usage_file, {"format": 1, **self.usage.model_dump()})
+
+    async def _within(self, seconds: float, messages: list[ModelMessage], tools: list[ToolDefinition]) -> ModelResponse:
+        asking, loop = asyncio.ensure_future(self._patiently(messages, tools)), asyncio.get_running_loop()
+        deadline = loop.time() + seconds
+        while not (await asyncio.wait([asking], timeout=0.2))[0]:
+            if self._stop.is_set():
+                raise Stopped("The run was cancelled.")
+            if loop.time() > deadline:
+                raise OutOfTime
+        return asking.result()
+
+    async def _patiently(self, messages: list[ModelMessage], tools: list[ToolDefinition]) -> ModelResponse:
+        waits, parameters = list(BACK_OFF), ModelRequestParameters(function_tools=tools)
+        while True:
+            try:
+                async with load_model(self.name) as model:
+                    return await model_request(
+                        model,
+                        messages,
+                        model_settings={"max_tokens": MAX_OUTPUT_TOKENS},
+                        model_request_parameters=parameters,
+                    )
+            except ModelAPIError as error:
+                status = getattr(error, "status_code", None)
+                # A server that has never answered is probably not there.
+                if (
+                    not waits
+                    or (status and status < 500 and status not in (408, 409, 429))
+                    or (not status and not self.usage.requests and waits[0] > 1)
+                ):
+                    raise
+                wait = min(max(waits.pop(0), getattr(error, "retry_after", None) or 0), 300)
+                log.info("The model's server is busy (%s). Trying again in %g s.", status or "no answer", wait)
+                await asyncio.sleep(wait)
+
+
+def _explained(error: ModelHTTPError, name: str) -> Exception:
+    said = redacted(f"{error.status_code}: {shorten(str(error.body), 300)}")
+    if error.status_code in (401, 402, 403):
+        return MachineError(f"The server of {name} refuses the key ({said}). Check the provider's API key variable.")
+    if error.status_code == 404:
+        return InputError(f"The server does not know {name} ({said}). Check the model's name and the server's address.")
+    if error.status_code < 500 and error.status_code != 429:
+        return ModelGaveUp(f"The server of {name} refuses the request ({said}).")
+    return MachineError(f"The server of {name} keeps failing ({said}). The same command resumes the run.")

@@ -1,0 +1,152 @@
+"""The repairer that takes over when the rules have nothing.
+
+It edits a copy of the code in memory, and sees nothing else.
+"""
+
+import logging
+from collections.abc import Callable
+
+from autocodabench.agents.conversation import Assistant, Conversation, prompt
+from autocodabench.agents.editing import as_content, page_of, relative, replaced
+from autocodabench.agents.provider import ModelGaveUp
+from autocodabench.errors import ToolRefused
+from autocodabench.files import hash_values
+from autocodabench.repair.model import Diagnosis, Files, Repair
+from autocodabench.repair.probe import Probe
+from autocodabench.results import Deviation, Record
+from autocodabench.runtime.channel import PYTHON
+from autocodabench.runtime.sandbox import Job
+from autocodabench.text import shorten
+
+log = logging.getLogger("autocodabench")
+MAX_TURNS = 30
+
+
+class Change(Record):
+    file: str
+    original: str
+    change: str
+    reason: str
+
+
+class ModelRepairer:
+    learns = True
+
+    def __init__(self, assistant: Assistant, probe: Probe, interface: Files | None = None) -> None:
+        """`interface` is the public part of the bundle, when the code is a submission.
+
+        Otherwise the code is a bundle's.
+        """
+        self._assistant, self._probe, self._interface = assistant, probe, interface
+
+    def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
+        desk = _Desk(
+            files, {f"bundle/{name}": content for name, content in (self._interface or {}).items()}, self._probe, image
+        )
+        name = f"repairer-{hash_values(files, diagnosis.stage, len(diagnosis.earlier))[:10]}"
+        tools: list[Callable[..., str]] = [
+            desk.read_file,
+            desk.write_file,
+            desk.edit_file,
+            desk.move_file,
+            desk.try_python,
+            desk.finish,
+        ]
+        conversation = Conversation(
+            self._assistant, name, prompt("repairer", submission=self._interface is not None), tools
+        )
+        packages = self._probe.ask(image).as_text("the run's")
+        conversation.say(
+            prompt(
+                "repair-brief",
+                files=list(files)[:200],
+                interface=list(desk.read_only)[:100],
+                diagnosis=diagnosis,
+                packages=packages[:6000],
+            )
+        )
+        try:
+            for _ in range(MAX_TURNS):
+                if not conversation.turn() or desk.changes is not None:
+                    break
+        except ModelGaveUp as error:
+            log.info("The model gave no repair. %s", error)
+            return None
+        return Repair(desk.files, desk.deviations(files))
+
+
+class _Desk:
+    def __init__(self, files: Files, read_only: Files, probe: Probe, image: str) -> None:
+        self.files, self.read_only, self._probe, self._image = dict(files), read_only, probe, image
+        self.changes: list[Change] | None = None
+
+    def read_file(self, path: str, offset: int = 0) -> str:
+        """Read one of the listed files."""
+        return page_of(self._existing(path, self.read_only | self.files), offset)
+
+    def write_file(self, path: str, content: str) -> str:
+        """Create or replace a code file."""
+        name = relative(path)
+        if (
+            name in self.read_only
+            or name == "."
+            or any(f"{each}/".startswith(f"{name}/") != f"{name}/".startswith(f"{each}/") for each in self.files)
+        ):
+            raise ToolRefused(f"{path} is read-only, or clashes with a folder.")
+        self.files[name] = as_content(name, content)
+        return "Written."
+
+    def edit_file(self, path: str, old: str, new: str) -> str:
+        """Replace the one occurrence of `old` in a file with `new`."""
+        return self.write_file(path, replaced(self._existing(path, self.files), old, new))
+
+    def move_file(self, path: str, new_path: str) -> str:
+        """Rename a file, unchanged."""
+        content = self._existing(path, self.files)
+        self.write_file(new_path, "")
+        del self.files[relative(path)]
+        self.files[relative(new_path)] = content
+        return "Moved."
+
+    def try_python(self, code: str) -> str:
+        """Run a few lines in the image, to look up its libraries. None of the files is there."""
+        outcome = self._probe.sandbox.run(
+            Job(self._image, [*PYTHON, "-c", code[:50_000].replace("\0", "")], seconds=120)
+        )
+        return outcome.stdout + outcome.stderr
+
+    def finish(self, changes: list[Change]) -> str:
+        """Hand in your edits, with one short entry for each change.
+
+        With no edits, this says that no allowed change can help.
+        """
+        self.changes = changes
+        return "Handed in."
+
+    def deviations(self, before: Files) -> list[Deviation]:
+        """The model's own notes, and a plain one for any changed file that they leave out."""
+        edited = sorted(name for name in self.files if self.files[name] != before.get(name))
+        notes = [
+            each
+            for each in self.changes or []
+            if each.file in edited or (each.file in before and each.file not in self.files)
+        ]
+        notes += [
+            Change(file=name, original="as it was", change="edited", reason="the model gave no reason")
+            for name in edited
+            if all(each.file != name for each in notes) and self.files[name] not in before.values()
+        ]
+        return [
+            Deviation(
+                original=shorten(each.original, 200),
+                reason=f"by the model: {shorten(each.reason, 300)}",
+                change=shorten(each.change, 300),
+                files=[each.file],
+            )
+            for each in notes
+        ]
+
+    def _existing(self, path: str, files: Files) -> bytes:
+        if relative(path) not in files:
+            raise ToolRefused(f"{path} is not one of the files that you may use here.")
+        return files[relative(path)]

@@ -1,0 +1,62 @@
+"""A flow's model: its key, and each request and tool call as a task."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from dotenv import dotenv_values
+from prefect.blocks.system import Secret
+
+from autocodabench.job import Job
+from autocodabench.repair.model import Files, Repairer
+from autocodabench.repair.probe import Probe
+from autocodabench.requests import Request
+from tasks.retrying import step
+
+if TYPE_CHECKING:
+    from autocodabench.agents.conversation import Assistant
+
+
+@step
+def _call(work: Callable[[], Any]) -> Any:
+    return work()
+
+
+def _as_task(name: str, work: Callable[[], Any]) -> Any:
+    # A closure, so that Prefect neither walks through nor records the arguments.
+    return _call.with_options(name=name.partition(":")[0], task_run_name=name)(lambda: work())
+
+
+def _find_key(model: str) -> None:
+    """The provider's own variables: from the environment, else .env, else a Secret block such as openai-api-key."""
+    provider = re.split(r"[-:]", model)[0].upper()
+    for name, value in dotenv_values(".env", encoding="utf-8-sig").items():
+        if name.startswith(f"{provider}_") and value:
+            os.environ.setdefault(name, value)
+    if provider.isalnum() and f"{provider}_API_KEY" not in os.environ:
+        with suppress(ValueError):
+            secret: Any = Secret.load(f"{provider.lower()}-api-key")
+            os.environ[f"{provider}_API_KEY"] = str(secret.get())
+
+
+def assistant_for(job: Job[Any], request: Request) -> "Assistant | None":
+    if not request.chosen_model:
+        return None
+    from autocodabench.agents.conversation import Assistant  # slow to import, and most runs have no model
+    from autocodabench.agents.provider import Provider
+
+    _find_key(request.chosen_model)
+    transcripts = job.run.folder / "transcripts"
+    provider = Provider(request.chosen_model, transcripts / "usage.json", job.sandbox.stop)
+    job.result.usage = provider.usage
+    return Assistant(provider, transcripts, _as_task)
+
+
+def model_repairer(assistant: "Assistant | None", probe: Probe, interface: Files | None = None) -> list[Repairer]:
+    if assistant is None:
+        return []
+    from autocodabench.agents.repairer import ModelRepairer
+
+    return [ModelRepairer(assistant, probe, interface)]
