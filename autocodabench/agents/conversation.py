@@ -104,7 +104,7 @@ class Conversation:
         return bool(calls)
 
     def _ask(self) -> ModelResponse:
-        request = ModelRequest(self._pending)
+        request, self._pending = ModelRequest(self._pending), []
         self._messages.append(request)
         self._make_room()
         if self._earlier:
@@ -151,11 +151,8 @@ class Conversation:
         )
 
     def _size(self) -> int:
-        return sum(
-            len(str(getattr(part, "content", None) or getattr(part, "args", "")))
-            for message in self._messages
-            for part in message.parts
-        )
+        parts = [*(part for message in self._messages for part in message.parts), *self._pending]
+        return sum(len(str(getattr(part, "content", None) or getattr(part, "args", ""))) for part in parts)
 
     def _make_room(self) -> None:
         """Old tool calls and answers give way first. What they did is in the files, which can be read again."""
