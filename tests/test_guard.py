@@ -96,6 +96,12 @@ FORBIDDEN = [
     ("arithmetic", RETURN, "return ~self.forest.predict(X)"),
     ("hyperparameter", RETURN, "return 1 - self.forest.predict(X)"),
     ("training", RETURN, "return X[:, 0]"),
+    ("hyperparameter", FIT, f"self.forest.max_depth = None; {FIT}"),
+    ("arithmetic", RETURN, "return np.sort(self.forest.predict(X))"),
+    ("arithmetic", RETURN, f"{RETURN}.argmax(axis=0)"),
+    ("arithmetic", FIT, f"X = np.log1p(X); {FIT}"),
+    ("arithmetic", "np.float", "np.float16"),
+    ("arithmetic", "np.float", "int"),
     ("syntax", RETURN, "return ("),
 ]
 ALLOWED = [
@@ -152,6 +158,13 @@ def test_a_change_of_behaviour_is_refused_by_rule_and_line(rule, old, new):
 def test_a_port_is_allowed(old, new):
     assert old in CODE
     assert verdict({"m.py": CODE}, {"m.py": CODE.replace(old, new)}) == []
+
+
+@pytest.mark.parametrize(
+    ("new", "allowed"), [("columns='y'", True), ("'y', axis=1", True), ("'x', axis=1", False), ("'y'", False)]
+)
+def test_an_axis_may_be_named(new, allowed):
+    assert (verdict({"m.py": "frame.drop('y', 1)"}, {"m.py": f"frame.drop({new})"}) == []) == allowed
 
 
 def test_code_may_move_behind_a_wrapper():

@@ -100,6 +100,9 @@ def test_a_saved_plan_reads_like_a_clean_one(encoding):
             "Hold out 25% of the rows for testing, stratified by class, with random_state=5.",
             {"tests": [0.25], "seed": 5, "stratified": True},
         ),
+        ("- Split: hold out a quarter for testing", {"tests": [0.25]}),
+        ("- Split: 1,000 rows for training, 500 for test", {"train": 1000, "tests": [500]}),
+        ("- Split: `train_test_split(X, y, train_size=0.5, test_size=0.2)`", {"train": 0.5, "tests": [0.2]}),
         ("- Split: train 70%, test 30%", {"tests": [0.3]}),
         ("- Split: a random 70/15/15 train/validation/test split", {"tests": [0.15, 0.15]}),
         ("- Split: 60% train, 10% feedback phase, 30% final phase", {"tests": [0.1, 0.3]}),
@@ -152,6 +155,11 @@ def test_splits(text, expected):
             "rows before 2024-03-01 are the training set, the rest the test set",
             [{"high": [2024, 3, 1], "high_open": True}, None],
         ),
+        (
+            "train before 2023-01-01, test from 2023-01-01 onwards",
+            [{"high": [2023, 1, 1], "high_open": True}, {"low": [2023, 1, 1]}],
+        ),
+        ("train before 2023, test from 2023", [{"high": [2023], "high_open": True}, {"low": [2023]}]),
         ("train up to March 2024, test from April 2024", [{"high": [2024, 3]}, {"low": [2024, 4]}]),
         ("train: `t` < 2020; test: 2020 and later", [{"high": [2020], "high_open": True}, {"low": [2020]}]),
     ],
@@ -179,6 +187,10 @@ def test_periods(text, expected):
         (
             "- File: d.parquet\n- Label: `y` (1 = churned)\n- Features: age, home town",
             {"file": "d.parquet", "target": "y", "features": ["age", "home town"]},
+        ),
+        (
+            '- File: d.csv\n- Target: `y` ("no" is the positive class)\n- Features: `x1` to `x3`\n\n`NA` is a real value.',
+            {"file": "d.csv", "target": "y", "positive": "no", "features": ["x1", "x2", "x3"], "not_missing": ["NA"]},
         ),
         ("scikit-learn's iris data set.", {"call": "sklearn.datasets.load_iris()"}),
         (
@@ -210,6 +222,18 @@ def test_sources(text, expected):
             "- Metric: RMSE (`np.sqrt(mean_squared_error(y, preds))`), lower is better",
             [("np.sqrt(mean_squared_error(y_true, y_pred))", False)],
         ),
+        (
+            "- Primary: `f1_score` with `average='weighted'`\n- Secondary: macro precision and recall",
+            [
+                ("f1_score(y_true, y_pred, average='weighted')", True),
+                ("precision_score(y_true, y_pred, average='macro')", True),
+                ("recall_score(y_true, y_pred, average='macro')", True),
+            ],
+        ),
+        (
+            "| Metric | Role |\n|---|---|\n| Accuracy | primary |\n| MCC | secondary |",
+            [("accuracy_score(y_true, y_pred)", True), ("matthews_corrcoef(y_true, y_pred)", True)],
+        ),
         ("- Primary: quadratic weighted kappa", [("cohen_kappa_score(y_true, y_pred, weights='quadratic')", True)]),
         ("- Primary: F2, `sklearn.metrics.fbeta_score(beta=2)`", [("fbeta_score(y_true, y_pred, beta=2)", True)]),
         (
@@ -233,6 +257,13 @@ def test_metrics(text, expected):
             "RandomForest_Either(n_estimators=50, random_state=1)",
             "DummyClassifier(strategy='most_frequent')",
         ),
+        ("- Baseline: 5-nearest neighbours", "KNeighbors_Either(n_neighbors=5)", None),
+        (
+            "- Baseline: logistic regression with balanced class weights",
+            "LogisticRegression(class_weight='balanced')",
+            None,
+        ),
+        ("```python\nmodel = SVC()\nmodel.fit(X_train, y_train)\n```", "SVC()", None),
         ("- Baseline: logistic regression, `LogisticRegression(C=2)`", "LogisticRegression(C=2)", None),
         (
             "- Model: `StandardScaler()` followed by `SVC(C=3)`",
@@ -253,6 +284,31 @@ def test_baselines(text, modest, trivial):
     [
         ("data", "Drop rows whose `age` is below 18."),
         ("data", "Outliers are removed."),
+        ("data", "- Split: temporal on `date`: the oldest 20% is the test set"),
+        ("data", "- Split: 80/20; no customer appears in both train and test"),
+        ("data", "The newest customers form the test set."),
+        ("data", "- Features: `age` to `weight`"),
+        *(
+            ("metric", f"- Secondary: {words}")
+            for words in (
+                "square root of `mean_squared_error`",
+                "specificity (recall of the negative class)",
+                "mean per-class accuracy",
+                "`f1_score`, macro",
+                "Brier skill score",
+                "negative log loss",
+                "adjusted R²",
+                "weighted MAE",
+                "F1 of the minority class",
+            )
+        ),
+        *(
+            ("baseline", f"- Trivial: {words}")
+            for words in ("multinomial naive Bayes", "XGBoost gradient boosting", "a shallow decision tree")
+        ),
+        ("schedule", "- Feedback: 2027-03-01 to 2027-04-30 17:00 Europe/Paris"),
+        ("schedule", "All times are in US Eastern time."),
+        ("task", "- Submission: code; `solution.py` with a function `predict(train, test)`"),
         ("data", "Use only the first half."),
         ("data", "- Split: 5-fold cross-validation"),
         ("data", "- Split: 70% train, 20% test"),
@@ -312,6 +368,16 @@ def test_notes_and_harmless_prose_reach_the_pages():
             "- Feedback phase: 01/02/2027 to 28/02/2027\n- Final phase: 1–7 March 2027",
             ["02-01 00:00", "02-28 23:59", "03-01 00:00", "03-07 23:59"],
         ),
+        (
+            "The competition opens on 1 March 2027 and runs for six weeks, followed by a one-week final phase.",
+            ["03-01 00:00", "04-11 23:59", "04-12 00:00", "04-18 23:59"],
+        ),
+        ("- Feedback: March 2027\n- Final: April 2027", ["03-01 00:00", "03-31 23:59", "04-01 00:00", "04-30 23:59"]),
+        (
+            "- Launch: 1 March 2027\n- Submission deadline: 30 April 2027",
+            ["03-01 00:00", "04-30 23:59"],
+        ),
+        ("One phase only, 1 Nov to 15 Jan 2028 at 5pm PST", ["11-01 00:00", "01-16 01:00"]),
         ("A single phase, from 2027-05-01 to 2027-06-01.", ["05-01 00:00", "06-01 23:59"]),
         ("", ["01-01 00:00", "03-01 23:59", "03-02 00:00", "03-15 23:59"]),
     ],
@@ -328,6 +394,14 @@ def test_schedules(text, expected):
         ("- Submission caps: 3 per day, 50 in the feedback phase, 1 in the final phase.", [(3, 50), (1, 1)]),
         ("Teams of up to 4 people. Each may submit three times a day, and 30 times in total.", [(3, 30), (3, 30)]),
         ("- Caps: feedback: 4/day, 40 total; final: 2 total", [(4, 40), (2, 2)]),
+        ("Each team may submit twice a day.", [(2, 120), (2, 2)]),
+        ("- Daily limit: 3\n- Total limit: 50", [(3, 50), (3, 50)]),
+        ("- Caps: unlimited", [(0, 0), (0, 0)]),
+        ("- Caps: 5 per day; teams of at most 4 in total", [(5, 300), (2, 2)]),
+        (
+            "Submissions must use Python 3.11. The top 3 submissions win. Submissions may use 2 CPU cores, must be under 50 MB and run within 5 minutes.",
+            [(5, 100), (2, 2)],
+        ),
         ("- Daily limit: 7\n- Final phase submissions: 3", [(7, 420), (3, 3)]),
     ],
 )

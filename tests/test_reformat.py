@@ -190,6 +190,22 @@ def f(np, frame):
     assert review({"a.py": before.encode()}, {"a.py": after}) == []
 
 
+def test_arguments_in_dictionaries_and_methods_of_results_are_ported(probe):
+    before = b"""
+import pandas as pd
+from sklearn import ensemble, linear_model
+ONE, TWO = 1, 2
+SGD = {"loss": "log", "alpha": 0.1}
+BAG = dict(base_estimator=linear_model.SGDClassifier(**SGD))
+ensemble.BaggingClassifier(**BAG), {"base_estimator__alpha": [ONE, TWO]}, pd.DataFrame(X).as_matrix()
+"""
+    after = port_apis({"a.py": before}, probe, OUR_IMAGE, "").files
+    assert after["a.py"] == before.replace(b'"log"', b"'log_loss'").replace(b"base_", b"").replace(
+        b"as_matrix", b"to_numpy"
+    )
+    assert review({"a.py": before}, after) == []
+
+
 def test_a_name_whose_meaning_changed_is_not_ported(probe):
     assert port_apis({"a.py": b"from sklearn.cross_validation import KFold"}, probe, OUR_IMAGE, "").deviations == []
 

@@ -82,8 +82,13 @@ def test_a_saved_table_reads_like_a_clean_one(name):
         (CLEAN.replace(",2007", ",01/02/2007"), "day-first or month-first"),
         (CLEAN.replace("Torgersen", '"Torgersen', 1), "unclosed quote"),
         ("", "is empty"),
+        (CLEAN.partition("\n")[0], "no row with a value"),
+        (CLEAN + CLEAN, "the header is repeated"),
+        (CLEAN + "Total,,1,2,3,4,,2007", "a total, not a sample"),
+        (CLEAN.replace("Adelie", "adelie", 1), "differ only in letter case"),
+        (re.sub(r"(\d\.\d),", r"\1%,", CLEAN), "a number with a unit"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_a_doubtful_table_is_refused(content, message):
     with pytest.raises(InputError, match=re.escape(message)):

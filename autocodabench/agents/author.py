@@ -5,6 +5,7 @@ from autocodabench.agents.studio import Studio
 from autocodabench.repair.probe import Probe
 
 REMINDERS = 2
+_SHOWN = (".yaml", "ingestion.py", "score.py", "details.py", "program/metrics.py", "baseline/make_predictions.py")
 
 
 def brief(studio: Studio) -> str:
@@ -16,7 +17,7 @@ def brief(studio: Studio) -> str:
         plan=plan,
         run=studio.autocodabench_current_run(),
         packages=packages[:6000],
-        example=studio.example["competition.yaml"].decode(),
+        example={name: text.decode() for name, text in studio.example.items() if name.endswith(_SHOWN)},
     )
 
 

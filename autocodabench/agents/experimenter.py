@@ -29,10 +29,13 @@ try:
 except OSError as error:
     sys.exit(error.strerror)
 """
-_MEMORY = (
-    "echo 'Log:'; tail -n 30 experiment_log.md; echo; echo 'Commits:'; git -C code log -20 --oneline; echo; echo"
-    " 'Files:'; ls code /workspace/inputs/initial_code /data /workspace/approach_details 2>/dev/null"
-)
+_MEMORY = """
+echo Log:; tail -n 30 experiment_log.md; echo
+echo Commits:; git -C code log -20 --oneline 2>/dev/null || echo none; echo
+echo Files:; find code /workspace/inputs/initial_code /data -maxdepth 1 -type f 2>/dev/null | head -n 40; echo
+echo "Cores, shared with others: $(nproc)"
+echo Packages: $(pip list --format=freeze 2>/dev/null | head -n 150)
+"""
 
 
 class ModelExperimenter:
@@ -48,7 +51,11 @@ class ModelExperimenter:
         desk, submissions, warned = _Desk(approach, shell), approach.ledger.count, False
         name = f"{approach.id}-iteration-{approach.budget.state.iterations + 1}"
         instructions = prompt(
-            "experimenter", id=approach.id, gpus=bool(approach.lab.pool), network=approach.lab.request.network
+            "experimenter",
+            id=approach.id,
+            earlier=approach.lab.earlier,
+            gpus=bool(approach.lab.pool),
+            network=approach.lab.request.network,
         )
         conversation = Conversation(
             self._assistant, name, instructions, [desk.shell, desk.read_file, desk.write_file], replay=False
@@ -97,7 +104,10 @@ class _Desk:
         )
 
     def shell(self, command: str, seconds: int = 120) -> str:
-        """Run a shell command in /workspace, for at most `seconds`. Its output also goes to logs/agent_run.log."""
+        """Run a shell command in /workspace, for at most `seconds`; then it is killed, and you get what it printed.
+
+        Its output also goes to logs/agent_run.log.
+        """
         script = ["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$1"', "sh", command[:100_000].replace("\0", "")]
         budget = self._approach.budget
         # A long command leaves the last moments free, to submit what it found.

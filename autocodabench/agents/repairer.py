@@ -3,22 +3,25 @@
 It edits a copy of the code in memory, and sees nothing else.
 """
 
-import logging
+import itertools
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
 from autocodabench.agents.editing import as_content, page_of, relative, replaced
 from autocodabench.agents.provider import ModelGaveUp
+from autocodabench.bundle.editing import write_files
 from autocodabench.errors import ToolRefused
 from autocodabench.files import hash_values
+from autocodabench.repair.guard import review
 from autocodabench.repair.model import Diagnosis, Files, Repair
 from autocodabench.repair.probe import Probe
 from autocodabench.results import Deviation, Record
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.sandbox import Job
+from autocodabench.runtime.sandbox import Job, Mount
 from autocodabench.text import shorten
 
-log = logging.getLogger("autocodabench")
 MAX_TURNS = 30
 
 
@@ -41,7 +44,11 @@ class ModelRepairer:
 
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         desk = _Desk(
-            files, {f"bundle/{name}": content for name, content in (self._interface or {}).items()}, self._probe, image
+            files,
+            {f"bundle/{name}": content for name, content in (self._interface or {}).items()},
+            self._probe,
+            image,
+            diagnosis,
         )
         name = f"repairer-{hash_values(files, diagnosis.stage, len(diagnosis.earlier))[:10]}"
         tools: list[Callable[..., str]] = [
@@ -50,6 +57,7 @@ class ModelRepairer:
             desk.edit_file,
             desk.move_file,
             desk.try_python,
+            desk.check_edits,
             desk.finish,
         ]
         conversation = Conversation(
@@ -60,6 +68,7 @@ class ModelRepairer:
             prompt(
                 "repair-brief",
                 files=list(files)[:200],
+                shown=_small(desk.files | desk.read_only),
                 interface=list(desk.read_only)[:100],
                 diagnosis=diagnosis,
                 packages=packages[:6000],
@@ -70,13 +79,23 @@ class ModelRepairer:
                 if not conversation.turn() or desk.changes is not None:
                     break
         except ModelGaveUp as error:
-            log.info("The model gave no repair. %s", error)
+            diagnosis.advice = f"The model gave no repair. {error}"
             return None
         return Repair(desk.files, desk.deviations(files))
 
 
+def _small(files: Files) -> dict[str, str]:
+    """As many of the first Python files as fit in a brief, which saves a turn."""
+    texts = {
+        name: page_of(content, 0) for name, content in files.items() if name.endswith(".py") and len(content) < 6000
+    }
+    sizes = itertools.accumulate(map(len, texts.values()))
+    return {name: text for (name, text), size in zip(texts.items(), sizes, strict=True) if size < 15_000}
+
+
 class _Desk:
-    def __init__(self, files: Files, read_only: Files, probe: Probe, image: str) -> None:
+    def __init__(self, files: Files, read_only: Files, probe: Probe, image: str, diagnosis: Diagnosis) -> None:
+        self._before, self._diagnosis = files, diagnosis
         self.files, self.read_only, self._probe, self._image = dict(files), read_only, probe, image
         self.changes: list[Change] | None = None
 
@@ -109,18 +128,25 @@ class _Desk:
         return "Moved."
 
     def try_python(self, code: str) -> str:
-        """Run a few lines in the image, to look up its libraries. None of the files is there."""
-        outcome = self._probe.sandbox.run(
-            Job(self._image, [*PYTHON, "-c", code[:50_000].replace("\0", "")], seconds=120)
-        )
+        """Run a few lines in the image, beside a copy of the code as you have edited it. No data is there."""
+        with tempfile.TemporaryDirectory(dir=self._probe.scratch) as folder:
+            write_files(Path(folder), {**self.files}, self._probe.scratch)
+            command = [*PYTHON, "-c", code[:50_000].replace("\0", "")]
+            outcome = self._probe.sandbox.run(
+                Job(self._image, command, [Mount(Path(folder), "/code")], "/code", seconds=120)
+            )
         return outcome.stdout + outcome.stderr
 
-    def finish(self, changes: list[Change]) -> str:
+    def check_edits(self) -> str:
+        """Ask the guard about your edits so far. This costs no attempt; a refusal after finish does."""
+        return "\n".join(map(str, review(self._before, self.files, self._diagnosis.scorers)[:30])) or "Allowed."
+
+    def finish(self, changes: list[Change], why_not: str = "") -> str:
         """Hand in your edits, with one short entry for each change.
 
-        With no edits, this says that no allowed change can help.
+        With no edits, tell the user in `why_not` what stands in the way.
         """
-        self.changes = changes
+        self.changes, self._diagnosis.advice = changes, why_not and f"The model says: {shorten(why_not, 500)}"
         return "Handed in."
 
     def deviations(self, before: Files) -> list[Deviation]:

@@ -16,6 +16,7 @@ from autocodabench.checks.catalogue import finding
 from autocodabench.compiler.assets import draw_logo, read_assets
 from autocodabench.compiler.compile import choose_image
 from autocodabench.compiler.data import stop, table_of
+from autocodabench.compiler.write import public_labels
 from autocodabench.errors import InputError, ToolRefused
 from autocodabench.files import write_atomically
 from autocodabench.plan.expressions import CODE
@@ -57,6 +58,7 @@ class Studio:
         bench.review = partial(review_bundle, plan, self._preparation.hashes)
         bench.edit({**self.given})
         bench.job.result.name = plan.title
+        bench.job.result.findings += public_labels(plan)
         bench.job.result.defaults += [each for each in plan.defaults if re.match(r"\w+ phase|Time", each)]
         bench.job.result.findings.append(
             finding(
@@ -120,7 +122,7 @@ class Studio:
         For a .ipynb, give cells that each start with a line `# %%` or `# %% markdown`.
         """
         self._put(path, as_content(path, content))
-        return "Written."
+        return f"Wrote {path}."
 
     def autocodabench_edit_file(self, path: str, old: str, new: str) -> str:
         """Replace the one occurrence of `old` with `new` in a file under `bundle/`."""
@@ -145,7 +147,7 @@ class Studio:
                 f"{source} is not a file of the example or the bundle, or it is data, which only the script may write."
             )
         self._put(path, content)
-        return "Copied."
+        return f"Wrote {path}."
 
     def autocodabench_delete_file(self, path: str) -> str:
         """Remove a file under `bundle/`."""
@@ -194,6 +196,13 @@ class Studio:
         """
         self.bench.job.result.deviations.append(
             Deviation(original=original[:500], reason=reason[:500], change=change[:500], files=[file[:200]])
+        )
+        return "Recorded."
+
+    def autocodabench_record_limitation(self, text: str) -> str:
+        """Warn the organiser of something that the bundle cannot enforce."""
+        self.bench.job.result.findings.append(
+            finding("plan-not-enforced", text[:800], "Weigh it before you launch.", ".")
         )
         return "Recorded."
 
@@ -253,6 +262,9 @@ class Studio:
         error = bench.attempt(kind) if kind in bench.unproven() else None
         if error is None:
             scores = "".join(f"{run.solution}, task {run.task}: {json.dumps(run.scores)}\n" for run in proof.trial.runs)
+            scores += (
+                "Empty, misnamed and NaN submissions got no score.\n" if scores else f"{proof.trial.cells} cells ran.\n"
+            )
             return f"ok: true\n{scores}{as_lines(proof.trial.findings)}"
         known = len(bench.job.result.deviations)
         bench.repair(kind, by_rules_only=True)

@@ -25,6 +25,7 @@ class TableColumn:
         self.file, self.name, self.position, self._missing = file, name, position, missing
         self.first: dict[str, tuple[int, str]] = {}  # each form of cell -> the line and text of its first
         self.values: set[str] = set()
+        self.marks: set[str] = set()  # how its missing cells are written
         self.gaps = self.filled = self.texts = 0
         self.numeric, self.decimal_comma = True, False
         self._day_first: bool | None = None
@@ -32,6 +33,7 @@ class TableColumn:
     def see(self, cell: str, line: int) -> None:
         if cell in self._missing:
             self.gaps += 1
+            self.marks.add(cell)
             return
         form = (
             "no-number" if cell in _NO_NUMBER else found.lastgroup or "" if (found := _FORM.fullmatch(cell)) else "text"
@@ -57,6 +59,16 @@ class TableColumn:
                 "Correct it, or list the column under **Categorical** in the plan.",
             )
         if not self.numeric:
+            if (
+                not categorical
+                and len(self.values) > 20
+                and all(re.fullmatch(r"-?[$€£]? ?[\d.,]+ ?[%€]?", each) for each in self.values)
+            ):
+                raise self._error(
+                    "text",
+                    "is a number with a unit",
+                    "Remove the unit, or list the column under **Categorical** in the plan.",
+                )
             return
         self.gaps += "no-number" in self.first
         if {"point", "comma"} <= self.first.keys():
@@ -73,10 +85,14 @@ class TableColumn:
                 "may have a decimal comma or a thousands separator",
                 "Save the numbers without thousands separators, with decimal points.",
             )
-        if "either_point" in self.first and self.decimal_comma and "comma" not in self.first:
+        if (
+            "either_point" in self.first
+            and "comma" not in self.first
+            and (self.decimal_comma or (delimiter == ";" and not evidence))
+        ):
             raise self._error(
                 "either_point",
-                "may have a decimal point or, as other columns have decimal commas, a thousands separator",
+                "may have a decimal point or a thousands separator",
                 "Save the numbers without thousands separators.",
             )
 

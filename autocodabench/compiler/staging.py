@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 from autocodabench.compiler.columns import MAX_CATEGORIES, MISSING, TableColumn
@@ -26,7 +27,7 @@ def stage_table(plan: Plan, path: Path, target_file: Path) -> Staged:
     """Write one JSON line a row: its features, its target, and its value in the split column."""
     source = plan.source
     table = Table(path, source.target or "", source.sheet)
-    missing = MISSING | set(source.missing)
+    missing = (MISSING | set(source.missing)) - set(source.not_missing)
     columns = [TableColumn(path.name, name, position, missing) for position, name in enumerate(table.header)]
     target = columns[table.position(source.target or "")]
     key = columns[table.position(plan.split.column)] if plan.split.column else None
@@ -50,6 +51,7 @@ def stage_table(plan: Plan, path: Path, target_file: Path) -> Staged:
             f"{path.name}, line {line}: the target '{target.name}' is '{cell[:40]}', but regression needs a number."
             " Correct it, or the task kind."
         )
+    _check_words(plan, path.name, target, used)
     dropped = _write(plan, table, features, target, key, target_file)
     text = [column for column in features if not column.numeric]
     return Staged(
@@ -61,6 +63,20 @@ def stage_table(plan: Plan, path: Path, target_file: Path) -> Staged:
         has_gaps=any(column.gaps for column in features),
         dropped_rows=dropped,
     )
+
+
+def _check_words(plan: Plan, file: str, target: TableColumn, used: list[TableColumn]) -> None:
+    if not target.filled:
+        raise InputError(f"{file} has no row with a value for '{target.name}'. Export the table again.")
+    spellings = Counter(map(folded, target.values))
+    if not target.numeric and (twins := sorted(value for value in target.values if spellings[folded(value)] > 1)):
+        raise InputError(f"{file}: the labels {listing(twins)} differ only in letter case. Spell each class one way.")
+    for column in used:
+        if not column.numeric and (marks := column.marks - {"", *plan.source.missing}):
+            plan.defaults.append(
+                f"In '{column.name}', {listing(sorted(marks))} counts as missing. If not, write: `{min(marks)}` is a"
+                " real value."
+            )
 
 
 def _features(

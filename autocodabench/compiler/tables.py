@@ -70,7 +70,7 @@ class Table:
         return found[0]
 
     def rows(self) -> Iterator[Row]:
-        width = len(self.header)
+        width, line, totals = len(self.header), 0, list[int]()
         for line, cells in self._all_rows():
             if line <= self.header_line:
                 continue
@@ -79,7 +79,12 @@ class Table:
                     f"{self.path.name}, line {line}: {len(cells)} cells, but the header has {width}. Quote any cell"
                     " that holds the separator, and remove footers."
                 )
+            if cells == self.header and len(cells) > 1:
+                raise InputError(f"{self.path.name}, line {line}: the header is repeated. Remove that line.")
+            totals = [*totals[-1:], line] if re.fullmatch(r"(?i)(grand )?totals?:?", cells[0]) else totals
             yield line, [*cells, *[""] * (width - len(cells))]
+        if totals == [line]:
+            raise InputError(f"{self.path.name}, line {line}: the last row is a total, not a sample. Remove it.")
 
     def _all_rows(self) -> Iterator[Row]:
         with self.path.open("rb") as stream:

@@ -15,6 +15,7 @@ from autocodabench.compiler.data import Facts, stop
 from autocodabench.compiler.rendering import TEMPLATES, as_notebook, render
 from autocodabench.plan.model import Plan, Prose
 from autocodabench.plan.reader import FILE
+from autocodabench.results import Finding
 from autocodabench.text import listing
 
 PAGES = ("overview", "data", "evaluation", "submission")
@@ -46,17 +47,22 @@ def write_bundle(plan: Plan, facts: Facts, data: Path, image: str, assets: Asset
         )
     writer.data(data)
     writer.competition(image, assets)
-    if re.match(r"sklearn.datasets.(load|fetch)_", plan.source.call or ""):
-        message = "The data set is public, so a participant can look up its test labels."
-        plan.findings.append(
-            finding(
-                "public-labels",
-                message,
-                "That is fine for teaching. For prizes, use data of your own.",
-                FILE,
-                plan.source.line,
-            )
+    plan.findings += public_labels(plan)
+
+
+def public_labels(plan: Plan) -> list[Finding]:
+    if not re.match(r"sklearn.datasets.(load|fetch)_", plan.source.call or ""):
+        return []
+    message = "The data set is public, so a participant can look up its test labels."
+    return [
+        finding(
+            "public-labels",
+            message,
+            "That is fine for teaching. For prizes, use data of your own.",
+            FILE,
+            plan.source.line,
         )
+    ]
 
 
 class _Writer:

@@ -10,6 +10,7 @@ from autocodabench.plan.statements import Statement
 # {} becomes Classifier or Regressor once the kind of task is known.
 IN_WORDS = {
     r"(?:majority|most[- _]frequent|most common)(?: (?:class|label))?": "DummyClassifier(strategy='most_frequent')",
+    r"random guess\w*|guess\w* at random": "DummyClassifier(strategy='uniform')",
     r"class (?:priors?|frequencies)": "DummyClassifier(strategy='prior')",
     r"(?:predicts? the|training|train) (?:training |train )?(?:mean|average)|mean predictor": (
         "DummyRegressor(strategy='mean')"
@@ -30,7 +31,7 @@ EITHER = "_Either"
 _WORDED_ARGUMENTS = {
     "n_estimators": r"(\d+) (?:trees|estimators)",
     "max_depth": r"(?:max(?:imum)? )?depth (?:of )?(\d+)",
-    "n_neighbors": r"\bk ?= ?(\d+)|(\d+) neighbou?rs",
+    "n_neighbors": r"\bk ?= ?(\d+)|(\d+)(?: neighbou?rs|- )",
     "random_state": r"\bseed (\d+)",
 }
 _FILLERS = {
@@ -79,7 +80,9 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         re.finditer(r"\b([A-Z]\w*[a-z][A-Z]\w*|SV[CR])\b", statement.rest) if statement.field else []
     ):
         node = expression(span[1])
-        if node and (isinstance(node, ast.Call) or re.search(r"(^|\.)[A-Z]\w\w+$", dotted(node) or "")):
+        if re.fullmatch(r"[a-z]\w*\.(?:fit|predict|predict_proba)\([\w, ]*\)", span[1]):  # how any estimator is used
+            statement.blank(*span.span())
+        elif node and (isinstance(node, ast.Call) or re.search(r"(^|\.)[A-Z]\w\w+$", dotted(node) or "")):
             statement.blank(*span.span())
             nodes.append(as_call(node))
     written = " ".join(map(ast.unparse, nodes))
@@ -87,6 +90,12 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         if not (found := re.search(rf"(?<!\w)(?:{words})(?!\w)", statement.rest, re.I)):
             continue
         statement.blank(*found.span())
+        if not nodes and not code.startswith("Dummy") and (qualifier := statement.qualifier_of(*found.span())):
+            reader.problem(
+                statement,
+                f"qualifies its baseline with '{qualifier}', which the compiler does not understand",
+                "Write the baseline as an expression, or build with --model.",
+            )
         stem = re.split(r"[{(]", code)[0]
         if stem not in written and nodes and not (code.startswith("Dummy") and not statement.field):
             reader.problem(
@@ -97,6 +106,7 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         elif stem not in written:
             nodes.append(ast.parse(code.format(EITHER), mode="eval").body)
     if nodes and isinstance(nodes[-1], ast.Call):
+        statement.rest = re.sub(r"(?i)balanced class weights?", "class_weight='balanced'", statement.rest)
         _take_arguments(statement, nodes[-1])
     return _chained(statement, [ast.unparse(node) for node in nodes])
 

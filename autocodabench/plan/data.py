@@ -28,11 +28,22 @@ _LISTS = {
         rf" )?({NAMES})|\b(?:from|using) (?:the )?(?:columns|features) ({NAMES})"
     ),
     "dropped": (
-        rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding)(?: the)?(?: columns?)? ({NAMES})(?:"
+        rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding|but)(?: the)?(?: columns?)? ({NAMES})(?:"
         rf" columns?)?(?=\s*(?:[.;,(]|$))|({NAMES}) (?:is|are) (?:dropped|excluded|ignored|not used|not a feature)"
     ),
     "categorical": rf"({NAMES}) (?:is|are|as) categorical",
 }
+
+
+_RANGE = r"`(\w*?)(\d{1,4})`(?:, `\1\d+`)*(?:,? ?(?:to|through|[-–—]|\.\.\.?|…),? ?)`\1(\d{1,4})`"
+_POSITIVE = (
+    rf"(?:{NAME}|\b(\w+)) (?:is|as) the positive (?:class|label)|positive (?:class|label)(?: is|:| =) (?:{NAME}|(\w+))"
+)
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    """`x1` to `x3` is three columns."""
+    return ", ".join(f"`{found[1]}{number:0{len(found[2])}}`" for number in range(int(found[2]), int(found[3]) + 1))
 
 
 def names_in(text: str) -> list[str]:
@@ -61,6 +72,10 @@ def read_data(reader: Reader) -> None:
             reader.problem(labelled[0], "names no data that can be had", fix)
         else:
             reader.missing("Section 2 names no data source.", fix)
+    for statement in (each for each in reader.statements if each.section <= 3 and each.field != "note"):
+        statement.rest = re.sub(_RANGE, _spelled_out, statement.rest)
+        if positive := statement.take(_POSITIVE):
+            source.positive = reader.settle("positive class", next(filter(None, positive.groups())), statement)
     for statement in reader.of("sheet"):
         source.sheet = take_name(statement)
     for statement in reader.of("target"):
@@ -126,6 +141,10 @@ def _read_columns(reader: Reader) -> None:
             rf" ({NAMES})"
         ):
             source.missing += names_in(marks[1])
+        if kept := statement.take(
+            rf"({NAMES}) (?:is|are) (?:a |an )?(?:real |ordinary )?(?:values?|categor\w+)(?:, not missing)?"
+        ):
+            source.not_missing += names_in(kept[1])
         statement.take(
             r"\b(?:all|every)(?: the| of the)?(?: other| remaining)?(?: columns?| features?)|\bthe (?:other|remaining)"
             r" columns|\beverything else"
@@ -134,6 +153,9 @@ def _read_columns(reader: Reader) -> None:
             getattr(source, field).extend(name for found in statement.take_all(pattern) for name in names_in(found[0]))
         if statement.field in _LISTS:
             getattr(source, statement.field).extend(_listed(statement))
+    for statement in reader.of("input"):
+        if left_out := statement.take(rf"\b(?:but|except|excluding|without) ({NAMES})"):
+            source.dropped += names_in(left_out[1])
     if not source.target:
         reader.missing(
             f"The plan does not say which column of {source.file} is the target.",
@@ -143,7 +165,9 @@ def _read_columns(reader: Reader) -> None:
 
 def _listed(statement: Statement) -> list[str]:
     if re.search(NAME, statement.rest):
-        if re.search(r"\b(?:but|not|without|except|than|minus)\b", statement.rest, re.I):
+        if re.search(
+            r"\b(?:but|not|without|except|than|minus)\b|` ?(?:to|through|[-–—]) ?`|\.\.|…", statement.rest, re.I
+        ):
             return []
         statement.take_all(r"\((?:numeric|categorical|text|numbers?|categories)\)")
         return [name for found in statement.take_all(NAMES) for name in names_in(found[0])]

@@ -19,11 +19,17 @@ class AmbiguousDate(ValueError):
     """Its text completes the sentence 'This line …'."""
 
 
+def month_number(text: str) -> int:
+    """0 if no month is named."""
+    month = re.search(MONTH, text, re.I)
+    return _MONTHS.index(month[0][:3].lower()) + 1 if month else 0
+
+
 def date_parts(text: str, day_first: bool | None = None) -> list[int]:
     """Year and month, and the day if there is one."""
     numbers = [int(number) for number in re.findall(r"\d+", text)]
-    if month := re.search(MONTH, text, re.I):
-        parts = [numbers[-1], _MONTHS.index(month[0][:3].lower()) + 1, *numbers[:-1]]
+    if month := month_number(text):
+        parts = [numbers[-1], month, *numbers[:-1]]
     elif numbers[0] > 31:
         parts = numbers
     else:

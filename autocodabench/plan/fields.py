@@ -13,10 +13,14 @@ FIELDS: dict[int, dict[str, str]] = {
         "target": "target, target column, target variable, label column, response, response variable, outcome column",
         "positive class": "positive class, positive label",
         "protocol": "submission protocol, protocol, submission, submission type, submission format, submission mode",
-        "caps": "submission cap, cap, submission limit, limit, daily limit, daily cap, max submission, quota",
+        "caps": (
+            "submission cap, cap, submission limit, limit, daily limit, total limit, daily cap, max submission, quota"
+        ),
         "licence": "license, licence, data license, data licence, licensing",
-        "note": "note, nb, comment, remark, why, rationale, reason, motivation, justification, citation, cite, credit, "
-        "attribution, url, expected, expected score, expected performance, expected result",
+        "note": (
+            "note, nb, comment, remark, why, rationale, reason, motivation, justification, citation, cite, credit, "
+            "attribution, url, expected, expected score, expected performance, expected result"
+        ),
     },
     1: {
         "kind": "task kind, kind, task, task type, type, problem, problem type",
@@ -30,14 +34,18 @@ FIELDS: dict[int, dict[str, str]] = {
         "features": "feature, feature column, input, input column, predictor, column",
         "dropped": "drop, drop column, dropped column, exclude, excluded column, ignore, ignored column, id column",
         "categorical": "categorical, categorical column, categorical feature, text column",
-        "split": "split policy, split, split strategy, split method, split type, splitting, train test split, "
-        "split ratio, holdout, stratify, stratified, stratification",
+        "split": (
+            "split policy, split, split strategy, split method, split type, splitting, train test split, "
+            "split ratio, holdout, stratify, stratified, stratification"
+        ),
         "split column": "group, group column, group by, grouping, time column, date column, split column",
         "split unit": "split unit, unit, unit of split",
         "seed": "seed, random seed, random state, split seed",
-        "part": "train, training, training set, train set, train size, test, test set, test size, test fraction, "
-        "validation, validation set, feedback, feedback set, feedback phase, feedback test set, final, final set, "
-        "final phase, final test set, public test, private test",
+        "part": (
+            "train, training, training set, train set, train size, test, test set, test size, test fraction, "
+            "validation, validation set, feedback, feedback set, feedback phase, feedback test set, final, final set, "
+            "final phase, final test set, public test, private test"
+        ),
         "preparation": "missing value, missing, missing data, missing cell, imputation, preprocessing, encoding",
         "size": "size, row, sample, shape",
     },
@@ -49,8 +57,10 @@ FIELDS: dict[int, dict[str, str]] = {
     },
     4: {
         "trivial": "trivial baseline, trivial, dummy, dummy baseline, naive baseline, naive, floor, sanity baseline",
-        "modest": "modest baseline, modest, baseline, main baseline, main, model, baseline model, estimator, "
-        "reference baseline, reference, pipeline",
+        "modest": (
+            "modest baseline, modest, baseline, main baseline, main, model, baseline model, estimator, "
+            "reference baseline, reference, pipeline"
+        ),
         "preparation": "missing value, imputation, preprocessing, encoding, scaling",
     },
 }

@@ -21,9 +21,9 @@ AVERAGED = {"f1_score", "fbeta_score", "precision_score", "recall_score", "jacca
 MAX_RESAMPLES = 100_000
 # Longer names come first, as they contain shorter ones.
 IN_WORDS = {
+    r"area under the precision[- ]recall curve|average[ _]precision|pr[- ]auc|auprc": "average_precision_score",
     r"balanced[ _]accuracy": "balanced_accuracy_score",
     r"accuracy": "accuracy_score",
-    r"average[ _]precision|pr[- ]auc|auprc": "average_precision_score",
     r"roc[- _]auc|auc[- ]roc|auroc|auc|area under the roc curve": "roc_auc_score",
     r"log(?:arithmic)?[- ]?loss|cross[- ]entropy": "log_loss",
     r"brier(?: score)?": "brier_score_loss",
@@ -59,7 +59,7 @@ _HIGHER = (
 _LOWER = (
     r"\b(?:lower|smaller|less)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bminimi[sz]e[d]?\b|\blowest \w* ?wins|↓"
 )
-_SECONDARY = r"secondar|\balso\b|additional|alongside|as well as|tie-?break"
+_SECONDARY = r"secondar|\balso\b|additional|alongside|as well as|tie-?break|\bties\b"
 
 
 def read_metrics(reader: Reader) -> None:
@@ -70,6 +70,7 @@ def read_metrics(reader: Reader) -> None:
         _read_interval(reader, statement)
         found = _metrics_in(reader, statement) if statement.field not in ("direction", "interval") else []
         aside = re.search(_SECONDARY, statement.rest, re.I)
+        statement.take(r"\brole: \w+")
         for position, code in found:
             is_secondary = statement.field == "secondary" or (
                 aside and (aside.start() < position or (position > found[0][0] or bool(primary)))
@@ -122,13 +123,27 @@ def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
             and not re.fullmatch(_VARIABLES["y_score"], span[1])
         ):
             statement.blank(*span.span())
-            found.append((span.start(), _with_arguments(reader, as_call(node))))
-    written = " ".join(code for _, code in found)
+            if isinstance(node := as_call(node), ast.Call):
+                _take_keywords(statement, node)
+            found.append((span.start(), _with_arguments(reader, node)))
+    written, average = " ".join(code for _, code in found), None
     for worded in statement.take_all(rf"(?<!\w)(?:{_WORDED})(?!\w)"):
         name = list(IN_WORDS.values())[int((worded.lastgroup or "m0")[1:])]
         call = _worded_call(name, worded[0].lower())
         if _describes(call, written):
             continue
+        if qualifier := statement.qualifier_of(*worded.span()) or (
+            call.keywords and name not in {*AVERAGED, "roc_auc_score", "cohen_kappa_score"} and worded[0]
+        ):
+            reader.problem(
+                statement,
+                f"qualifies its metric with '{qualifier}', which the compiler does not understand",
+                "Write the metric as a call, or build with --model.",
+            )
+        # "Macro precision, recall and F1" averages all three.
+        average = keyword_of(call, "average") or (average if name in AVERAGED else None)
+        if average and not call.keywords:
+            call.keywords.append(ast.keyword("average", average))
         if written and statement.field == "primary" and not re.search(_SECONDARY, statement.rest, re.I):
             reader.problem(
                 statement,

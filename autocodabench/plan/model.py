@@ -20,6 +20,7 @@ class Source(Record):
     dropped: list[str] = []
     categorical: list[str] = []
     missing: list[str] = []
+    not_missing: list[str] = []
     positive: str | None = None
     claims: list[tuple[str, int, int]] = []  # what is counted, how many, and the plan's line
 

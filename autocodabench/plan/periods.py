@@ -8,7 +8,8 @@ from autocodabench.plan.reader import Reader
 from autocodabench.plan.roles import pair_with_roles, test_roles
 from autocodabench.plan.statements import Statement
 
-_POINT = rf"`?(?:{DATE}|\d{{4}}-\d\d(?![\d-])|{MONTH} \d{{4}}|\d+(?:\.\d+)?)`?"
+# Atomic, so that the parts of one date are never taken for the two ends of a range.
+_POINT = rf"`?(?>{DATE}|\d{{4}}-\d\d(?![\d-])|{MONTH} \d{{4}}|\d+(?:\.\d+)?)`?"
 _BEFORE = r"before|earlier than|prior to|<(?!=)"
 _UNTIL = r"on or before|up to(?: and including)?|until|through|<=|≤"
 _AFTER = r"after|later than|>(?!=)"
@@ -27,7 +28,11 @@ def read_periods(reader: Reader, statements: list[Statement]) -> None:
         statement.take_all(rf"`{re.escape(split.column or '')}`")
         for role, found in pair_with_roles(statement, _PERIOD):
             try:
-                period = _period(found)
+                period = _period(
+                    found,
+                    last=role != "train"
+                    and not re.search(r"(?i)(?:rows|data|those|records) $", found.string[: found.start()]),
+                )
             except AmbiguousDate as error:
                 reader.problem(statement, str(error), "Write dates like 2027-03-01.")
             else:
@@ -43,7 +48,7 @@ def read_periods(reader: Reader, statements: list[Statement]) -> None:
             reader.problem(statements[0], "gives more than two test sets", "Give one test set, or one for each phase.")
 
 
-def _period(found: re.Match[str]) -> Period:
+def _period(found: re.Match[str], *, last: bool) -> Period:
     if found["low"]:
         low, high = _moment(found["low"]), _moment(found["high"])
         if found["joint"].lower() == "and" and "between" not in found[0].lower() and high[-1] - low[-1] != 1:
@@ -56,8 +61,8 @@ def _period(found: re.Match[str]) -> Period:
         return Period(low=point, low_open=True)
     if re.fullmatch(_UNTIL, sign) or tail.endswith(("earlier", "before")):
         return Period(high=point)
-    # "Rows from 2007 are the training set" means that year; "from 2024-03-01" means onwards.
-    if tail or (sign and (sign != "from" or len(point) > 1)):
+    # "Rows from 2007 are the training set" means that year; "test from 2023" means onwards.
+    if tail or (sign and (sign != "from" or len(point) > 1 or last)):
         return Period(low=point)
     return Period(low=point, high=point)
 

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from autocodabench.errors import InputError
 from autocodabench.plan.baseline import read_baselines
+from autocodabench.plan.caps import read_caps
 from autocodabench.plan.data import read_claims, read_data, seed_generator
 from autocodabench.plan.expressions import CODE, parse
 from autocodabench.plan.metric import read_metrics
@@ -30,6 +31,12 @@ _OPERATION = (
     r"|minus|plus|multipl(?:y|ied)|divid(?:e|ed)"
     r" by|subtract\w*|penal\w+|instead|flip\w*|swap\w*|relabel\w*|mask\w*|regulari[sz]\w+"
     r"|half|third|quarter|twice|double[d]?|two|three|four|five|six|seven|eight|nine|ten|twenty|hundred|thousand|first|last|columns?"
+)
+# Harmless in background prose, but not beside a source, split, metric or baseline.
+_QUALIFIER = (
+    r"without|apart from|oldest|newest|earliest|latest|recent|future|together|appears?|overlap\w*|disjoint|unseen|in"
+    r" both"
+    r"|macro|micro|root of|negat\w+|inverse|per-class|minority|positive class|through"
 )
 _FILLER = (
     r"a|an|the|and|or|of|in|on|for|to|as|is|are|be|it|its|with|by|from|at|we|use[sd]?|using|then|that|this|which|into|per|each|all|will|s"
@@ -60,6 +67,7 @@ def read_plan(text: str, name: str, today: date | None = None) -> Plan:
     read_metrics(reader)
     read_baselines(reader)
     read_schedule(reader, today or datetime.now(UTC).date())
+    read_caps(reader)
     for statement in statements:
         _account_for(reader, statement)
     reader.plan.findings.sort(key=lambda found: found.line or 0)
@@ -131,4 +139,6 @@ def _risk(statement: Statement) -> str | None:
     if statement.used:
         rest = re.sub(r"\b(?:numeric|categorical|text|other) columns\b", "", rest)
     found = re.search(rf"`[^`]*\w[^`]*`|(?<![A-Za-z])\d[\d.,]*%?|\b\w+_\w+\b|\b(?:{_OPERATION})\b", rest, re.I)
+    if statement.used or re.search(r"(?i)\b(?:train\w*|test) (?:set|data|and)", rest):
+        found = found or re.search(rf"\b(?:{_QUALIFIER})\b", rest, re.I)
     return found[0] if found else None

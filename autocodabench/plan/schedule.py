@@ -1,15 +1,16 @@
-"""Sections 5 and 7: the phases, their dates and their submission caps."""
+"""Section 7: the phases and their dates."""
 
+import calendar
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from autocodabench.plan.dates import DATE, DAY, MONTH, AmbiguousDate, date_parts, day_comes_first
+from autocodabench.plan.dates import DATE, DAY, MONTH, AmbiguousDate, date_parts, day_comes_first, month_number
 from autocodabench.plan.model import Phase
 from autocodabench.plan.reader import COUNT, Reader, count
 from autocodabench.plan.statements import Statement
 
-_PHASE = re.compile(
+PHASE = re.compile(
     r"\b(?:(?P<Feedback>feedback|dev|development|public|validation|phase"
     r" 1)|(?P<Final>final|private|test(?:ing)?|evaluation|phase 2))\b",
     re.I,
@@ -28,10 +29,22 @@ _ZONES = {
     "JST": 9,
 }
 _CLOCK = (
-    r"(?:(?:T|,? |,? at )(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?)?(?:"
-    r" ?\(?((?-i:[A-Z]{1,3}T|UTC|AoE|Z))\b)?(?:(?<=[:\dCT]{2})([+-]\d\d?)(?::(\d\d))?(?![\d-]))?"
+    r"(?:(?:T|,? |,? at )(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(\d\d))?(?::(\d\d))?(?: ?([ap])\.?m\b\.?)?)?"
+    r"(?: ?\(?((?-i:[A-Z]{1,3}T|UTC|AoE|Z))\b)?(?:(?<=[:\dCT]{2})([+-]\d\d?)(?::(\d\d))?(?![\d-]))?"
 )
-_OVERALL = "competition|challenge|single|main|one|phase|date|duration|start|end|open|close|run|from|launch|deadline"
+_MOMENT = rf"({DATE}){_CLOCK}|({COUNT})[ -](day|week|month)s?\b(?! (?:after|before|later))"
+_ENDS = r"\b(?:ends?|until|closes?|deadline|to|through|by)(?: date| on)?\W*$"
+_OVERALL = (
+    r"\W*(?:the |a"
+    r" )?(?:competition|challenge|single|main|one|phase|date|duration|start|end|open|close|run|from|launch|(?:submission"
+    r" )?deadline|\d)"
+)
+_ASIDE = r"announce|winner|result|release|regist|publish|archiv|maint|stays|remain|licen|after the"
+# What may not be left unread: it would make a date mean something else.
+_UNREAD = (
+    r"\d:\d\d|\d ?[ap]m\b|\b[A-Z]\w+/[A-Z]\w+|\b(?:[A-Z]\w+|local)"
+    rf" time\b|\b(?:Eastern|Pacific|Central|AoE|[CEP][ESD]{{1,2}}T)\b|\b20\d\d\b|(?i:\d {MONTH}|{MONTH} \d)"
+)
 _DAYS = {"day": 1, "week": 7, "month": 30}
 _SECOND = timedelta(seconds=1)
 
@@ -69,8 +82,12 @@ def read_schedule(reader: Reader, today: date) -> None:
         spans = {name: spans.get(name, _Span()) for name in ("Feedback", "Final")}
         spans["Feedback"].start = spans["Feedback"].start or overall.start
         spans["Final"].end = spans["Final"].end or overall.end
+        if overall.days and not spans["Feedback"].days:  # "runs six weeks, then a final week", or six weeks in all
+            spans["Feedback"].days = overall.days if spans["Final"].days else max(1, overall.days - 14)
+        if spans["Final"].end and not (spans["Final"].start or spans["Feedback"].end or spans["Feedback"].days):
+            spans["Final"].start = spans["Final"].end + _SECOND - timedelta(days=spans["Final"].days or 14)
+            reader.default(f"The final phase starts on {spans['Final'].start:%Y-%m-%d}.")
     _lay_out(reader, spans, datetime.combine(today, time()))
-    _read_caps(reader)
 
 
 def _complete_ranges(text: str) -> str:
@@ -78,62 +95,74 @@ def _complete_ranges(text: str) -> str:
     to = r" ?(?:to|until|through|[-–—→]) ?"
     text = re.sub(rf"(?<![\d:/.-])\b({DAY}){to}({DAY} ({MONTH},? \d{{4}}))", r"\1 \3 to \2", text, flags=re.I)
     text = re.sub(rf"(({MONTH}) {DAY}){to}({DAY}),? (\d{{4}})", r"\1 \4 to \2 \3 \4", text, flags=re.I)
+    text = re.sub(
+        rf"({DAY} {MONTH}|{MONTH} {DAY}){to}((?:{DAY} {MONTH}|{MONTH} {DAY}),? (\d{{4}}))", _with_year, text, flags=re.I
+    )
     return re.sub(
-        rf"({DAY} {MONTH}|{MONTH} {DAY}){to}((?:{DAY} {MONTH}|{MONTH} {DAY}),? (\d{{4}}))",
-        r"\1 \3 to \2",
+        rf"(?<!\d )(?<!\d[snrt][tdh] )(?<!of )(?:({MONTH})( \d{{4}})?{to})?({MONTH}) (\d{{4}})\b",
+        _whole_months,
         text,
         flags=re.I,
     )
 
 
+def _with_year(found: re.Match[str]) -> str:
+    first, last = (month_number(found[part]) for part in (1, 2))
+    return f"{found[1]} {int(found[3]) - (first > last)} to {found[2]}"
+
+
+def _whole_months(found: re.Match[str]) -> str:
+    if found[0].startswith("may"):
+        return found[0]
+    last_day = calendar.monthrange(max(1, int(found[4])), month_number(found[3]))[1]
+    return f"1 {found[1] or found[3]}{found[2] or ' ' + found[4]} to {last_day} {found[3]} {found[4]}"
+
+
 def _read_spans(reader: Reader, statement: Statement, spans: dict[str, _Span], day_first: bool | None) -> None:
     text = statement.rest
-    mentions = list(_PHASE.finditer(statement.label or text))[: 1 if statement.label else None]
-    overall = re.match(
-        rf"\W*(?:the |a )?(?:(?:{_OVERALL})\w*\W+)*(?:\d|$|{MONTH})", f"{statement.label or text} ", re.I
-    )
-    for found in re.finditer(
-        rf"({DATE}){_CLOCK}|({COUNT})[ -](day|week|month)s?\b(?! (?:after|before|later))", text, re.I
-    ):
-        before = [each for each in mentions if each.start() < found.start()]
-        trailing = (
-            not statement.label
-            and mentions
-            and re.search(rf"{DATE}|\d[ -](?:day|week|month)", text[: mentions[0].start()], re.I)
-        )
-        after = [each for each in mentions if each.start() > found.start()]
-        mention = after[0] if trailing and after else before[-1] if before else None
-        if (mention is None and not overall) or re.search(
-            r"announce|winner|result|release|regist|publish",
-            statement.label or text[: found.start()].rpartition(";")[2],
-            re.I,
-        ):
-            if re.search(r"phase", statement.quoted, re.I) and found[1]:
+    for found in list(re.finditer(_MOMENT, text, re.I)):
+        name = _phase_of(statement, text, found)
+        if name is None:
+            if found[1] and not re.search(_ASIDE, statement.quoted, re.I):
                 reader.note(
                     "plan-not-enforced",
                     statement,
-                    "has dates that belong to neither the feedback nor the final phase",
+                    "has dates of neither the feedback nor the final phase",
                     "They are on the overview page only.",
                 )
             continue
-        span = spans.setdefault(mention.lastgroup or "" if mention else "Main", _Span(statement))
-        statement.used = True
+        span = spans.setdefault(name, _Span(statement))
+        statement.blank(*found.span())
         if not found[1]:
             span.days = span.days or count(found[9]) * _DAYS[found[10].lower()]
-        elif span.start or re.search(
-            r"\b(?:ends?|until|closes?|deadline|to|through|by)(?: date| on)?\W*$", text[: found.start()], re.I
-        ):
+        elif span.start or re.search(_ENDS, text[: found.start()], re.I):
             span.end = span.end or _instant(found, day_first, time(23, 59, 59))
         else:
             span.start = _instant(found, day_first, time())
-    if (
-        not statement.used
-        and mentions
-        and statement.label
-        and re.search(rf"\d{{4}}|{MONTH}", text, re.I)
-        and "phase" in statement.label.lower()
-    ):
-        raise AmbiguousDate("gives no whole date that can be read")
+    about_phases = (
+        statement.used
+        or PHASE.search(statement.label)
+        or re.search(r"(?i)all (?:times|dates|deadlines)|time ?zone", text)
+    )
+    unread = re.search(_UNREAD, re.sub(r"UTC time", "", statement.rest))
+    if about_phases and unread and not re.search(_ASIDE, statement.quoted, re.I):
+        raise AmbiguousDate(f"has '{unread[0]}', which cannot be read as part of a date")
+
+
+def _phase_of(statement: Statement, text: str, found: re.Match[str]) -> str | None:
+    """The phase that a date or a length belongs to: by the label, the words right after it, or the last one named."""
+    if re.search(_ASIDE, statement.label or re.split(r"[;,] ", text[: found.start()])[-1], re.I):
+        return None
+    before = list(PHASE.finditer(text[: found.start()]))
+    gap = re.compile(rf"(?:\W*(?:to|until|and)?\W*{DATE})?[ (]*(?:(?:for|of|is) )?(?:the )?", re.I).match(
+        text, found.end()
+    )
+    after = PHASE.match(text, gap.end()) if gap else None
+    own_clause = before and not re.search(r"[;,] |followed by|\bthen\b|\band\b", text[before[-1].end() : found.start()])
+    mention = PHASE.search(statement.label) or (None if own_clause else after) or (before[-1] if before else None)
+    if mention:
+        return mention.lastgroup
+    return "Main" if re.match(rf"{_OVERALL}|{MONTH}", statement.label or text, re.I) else None
 
 
 def _instant(found: re.Match[str], day_first: bool | None, otherwise: time) -> datetime:
@@ -142,7 +171,7 @@ def _instant(found: re.Match[str], day_first: bool | None, otherwise: time) -> d
         raise AmbiguousDate(f"has the time zone {zone}, which is unknown or ambiguous")
     try:
         clock = (
-            time(int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour), int(minute), int(second or 0))
+            time(int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour), int(minute or 0), int(second or 0))
             if hour
             else otherwise
         )
@@ -186,82 +215,3 @@ def _lay_out(reader: Reader, spans: dict[str, _Span], opening: datetime) -> None
         phases.append(Phase(name=name, start=start, end=end))
     if any(span.end and span.end.time() == time(23, 59, 59) for span in spans.values()):
         reader.default("Times of day: a phase runs from 00:00:00 on its first day to 23:59:59 UTC on its last.")
-
-
-def _read_caps(reader: Reader) -> None:
-    caps: dict[tuple[str, str], int] = {}
-    for statement in reader.of("caps", None, section=5):
-        if statement.field or re.search(r"submi|entries|uploads|(?:per|a|/) ?day", statement.quoted, re.I):
-            _read_cap(reader, statement, caps)
-    for position, phase in enumerate(reader.plan.phases):
-        total = caps.get((phase.name, "total"), caps.get(("", "total")))
-        per_day = caps.get((phase.name, "day"), caps.get(("", "day")))
-        if phase.name == "Main":
-            total, per_day = caps.get(("Feedback", "total"), total), caps.get(("Feedback", "day"), per_day)
-        days = (phase.end - phase.start).days + 1
-        phase.total = (
-            total
-            if total is not None
-            else (
-                max(2, caps.get((phase.name, "day"), 0) * days)
-                if position
-                else per_day * days
-                if per_day is not None
-                else 100
-            )
-        )
-        phase.per_day = per_day if per_day is not None else 5
-        phase.per_day = min(phase.per_day, phase.total) if phase.total else phase.per_day
-        if total is None:
-            reader.default(f"{phase.name} phase: {phase.total or 'unlimited'} submissions in all.")
-        if per_day is None:
-            reader.default(f"{phase.name} phase: {phase.per_day} submissions a day.")
-
-
-def _read_cap(reader: Reader, statement: Statement, caps: dict[tuple[str, str], int]) -> None:
-    labelled = _PHASE.search(statement.label)
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", statement.rest if statement.field else statement.text)
-    phase = labelled.lastgroup or "" if labelled else ""
-    for sentence in re.split(r"[;.]\s", text):
-        clauses = re.split(r",|\band\b|\(|\s/\s", sentence)
-        leading = _PHASE.search(re.split(COUNT, sentence)[0])
-        phase = leading.lastgroup or "" if leading else phase if labelled else ""
-        for clause in clauses:
-            mention = _PHASE.search(clause)
-            number = re.search(
-                rf"({COUNT})(?! ?(?:members|people|persons|accounts?|teams?|[MG]B))|\bunlimited\b|\bno"
-                r" (?:limit|cap)\b|(\ba single\b)",
-                re.sub(r"phase \d", "", clause),
-                re.I,
-            )
-            if not number or not (
-                statement.field
-                or re.search(
-                    r"submi|entr|upload|day|daily|total|overall|phase|final", f"{statement.label} {clause}", re.I
-                )
-            ):
-                continue
-            if re.search(r"week|hour|month|\d+ days", clause, re.I) or (number[1] and not 0 < count(number[1]) < 10**9):
-                reader.note(
-                    "plan-not-enforced",
-                    statement,
-                    "has a cap that the platform cannot enforce",
-                    "It counts submissions per day and per phase, from 1.",
-                )
-                continue
-            scope = (
-                "day"
-                if re.search(
-                    r"day|daily",
-                    clause if re.search(r"total|overall", clause, re.I) else f"{statement.label} {clause}",
-                    re.I,
-                )
-                else "total"
-            )
-            name = mention.lastgroup or "" if mention else phase
-            caps[name, scope] = reader.settle(
-                f"{name.lower() or 'general'} cap ({scope})",
-                count(number[1]) if number[1] else int(bool(number[2])),
-                statement,
-            )
-            statement.used = True

@@ -192,6 +192,9 @@ def _read_sizes(reader: Reader, statement: Statement, sizes: dict[str, Size]) ->
         r"\b(?:one|a single|the same|two|separate) (?:held-out )?test sets?\b(?: (?:per|for each|for both|in both)"
         r" phases?)?"
     )
+    for words, share in {"a third": "33.33333333%", "a quarter": "25%", "a fifth": "20%"}.items():
+        statement.rest = re.sub(rf"(?i)\b(?:{words}|one{words[1:]})\b", share, statement.rest)
+    statement.rest = re.sub(r"(rows for \w+, (?:and )?\d[\d,]*\d)(?= for)", r"\1 rows", statement.rest)
     stated: list[tuple[str, Size]] = [
         (found[1].lower(), float(found[2]) if "." in found[2] else int(found[2]))
         for found in statement.take_all(r"\b(test|train)_size ?[=:]? ?(\d*\.\d+|\d+)\b(?! ?%)")
@@ -246,9 +249,10 @@ def _check_sizes(reader: Reader, statement: Statement, sizes: dict[str, Size]) -
             "Use shares between 0 and 1 that add up to at most 100%.",
         )
     elif split.tests and isinstance(split.train, float) and all(isinstance(size, float) for size in given):
-        if shares < 0.999:
+        if shares > 0.999:
+            split.train = None
+        elif not any("train_size" in each.text for each in reader.statements):  # a call may leave rows out
             reader.problem(statement, f"gives shares that add up to {shares:.0%}", "Make them add up to 100%.")
-        split.train = None
 
 
 def _fill_defaults(reader: Reader) -> None:

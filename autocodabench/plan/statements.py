@@ -19,6 +19,12 @@ _BOLD_LABEL = r"(?:\*\*|__)([^*`\n]{1,60}?)(?::(?:\*\*|__)|(?:\*\*|__)\s*[:—�
 _PLAIN_LABEL = re.compile(r"[*_(\[]*([A-Za-z][\w /&()'-]{0,45}?)[*_]*\s*(?::(?!//)[*_]*|\s[=—–-]\s|$)\s*")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)(?<!\bapprox)[.!?]\s+(?=[A-Z`*\"])")
 _GENERIC_HEADER = re.compile(r"values?|settings?|decision|choice|details?|spec\w*|definition|description|answer|", re.I)
+_NEUTRAL = (
+    r"an?|the|and|or|is|are|as|by|on|in|with|for|from|to|over|at|then|plus|also|which|that|where|when|because|since|so|between|via"
+    r"|use[sd]?|using|report\w*|show\w*|comput\w+|measur\w+|rank\w*|scor\w+|metric|primary|secondary|higher|lower|maximi\w+|minimi\w+"
+    r"|plain|simple|standard|ordinary|default|overall|test|classification|binary|baseline|model|classifier|regressor|estimator|regression"
+    r"|train\w*|fit\w*|predict\w*|always|followed|scikit-learn(?:'s)?|sklearn(?:'s)?|standardi\w+|will|decides?|breaks?"
+)
 
 
 @dataclass
@@ -49,6 +55,13 @@ class Statement:
         for each in found:
             self.blank(*each.span())
         return found
+
+    def qualifier_of(self, start: int, end: int) -> str | None:
+        """A word right beside a name that may make it another thing: 'adjusted R²', 'F1 of the rare class'."""
+        before = re.search(r"([^\W\d][\w'-]*)[ -]$", self.rest[:start])
+        after = re.match(r"[ -](of (?!course)\w+|[^\W\d][\w-]*)", self.rest[end:])
+        words = [found[1] for found in (before, after) if found]
+        return next((word for word in words if not re.fullmatch(_NEUTRAL, word, re.I)), None)
 
     def take_rest(self) -> str:
         rest, self.rest, self.used = self.rest, "", True

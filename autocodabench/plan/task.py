@@ -17,7 +17,7 @@ _CODE = (
 )
 _RESULT = (
     r"λ|\blambda\b|\b(?:results?|predictions?)[- ](?:submission|competition|only|based)|\b(?:submit|send|upload)s?"
-    r" (?:their |a file of )?(?:predictions|results)"
+    r" (?:their |an? \w+ (?:file )?(?:of|with) (?:their )?)?(?:predictions|results)"
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 
@@ -107,7 +107,7 @@ def _read_interface(reader: Reader, statement: Statement) -> None:
     if named and not keyword.iskeyword(named[1] or named[2]):
         reader.plan.model_class = named[1] or named[2]
     methods = set(re.findall(r"`(?:\w+\.)?([a-z]\w*)\(", statement.text)) - {"fit", "predict", "predict_proba"}
-    if methods or (file and keyword.iskeyword(file[1])):
+    if methods or re.search(r"\bfunctions?\b", statement.text) or (file and keyword.iskeyword(file[1])):
         reader.problem(
             statement,
             "asks for an interface other than a class with fit and predict",
@@ -138,6 +138,10 @@ def _read_settings(reader: Reader) -> None:
             limit := statement.take(rf"(\d+\.\d+|{COUNT})[ -]?(s|m|h)(?:ec(?:ond)?s?|in(?:ute)?s?|ours?|rs?)?\b")
         ):
             amount = float(limit[1]) if "." in limit[1] else count(limit[1])
+            if more := re.match(
+                r" *(?:and )?(\d+) ?([sm])(?:ec\w*|in\w*)?\b", statement.rest[limit.end() :]
+            ):  # 2 min 30 s
+                amount += int(more[1]) * _SECONDS[more[2]] / _SECONDS[limit[2].lower()]
             plan.seconds = reader.settle("time limit", max(1, round(amount * _SECONDS[limit[2].lower()])), statement)
         elif statement.field == "time limit":
             reader.note(

@@ -1,6 +1,7 @@
 """The baseline proof: every solution gets its scores on each of its tasks."""
 
 import logging
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,6 +64,12 @@ def prove_baseline(worker: Worker, entries: list[Entry], logs: Path) -> Trial:
             "The bundle declares no solution that can run here, so nothing is proven.",
             "Declare one, or give --solution PATH.",
         )
+        near = sorted(
+            name
+            for name in [*worker.bundle.folders, *worker.bundle.files]
+            if re.fullmatch(r"(?i)[^/.]*(solution|submission)[^/.]*(\.zip)?", name)
+        )
+        fix += f" The bundle holds: {listing(near, 4)}." if near else ""
         return Trial(Diagnosis("nothing", f"{message} {fix}"), [finding("nothing-to-run", message, fix)])
 
     def score(number: int) -> Scored:

@@ -164,6 +164,7 @@ class Workbench:
             if library
             else ""
         )
+        advice += f" {diagnosis.advice}" if diagnosis and diagnosis.advice else ""
         last = proof.history[-1].partition(": ")[2] if proof.history else "it did not run"
         return Failure(f"The {kind} is red, so nothing is zipped. {last}{advice} Logs: {proof.logs}")
 

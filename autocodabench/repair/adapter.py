@@ -22,7 +22,7 @@ from autocodabench.repair.mender import Mender, Refusal
 from autocodabench.repair.model import Diagnosis, Repair, Repairer
 from autocodabench.repair.rules import missing_library
 from autocodabench.repair.sources import code_of
-from autocodabench.repair.wrapper import find_model
+from autocodabench.repair.wrapper import find_model, models_in
 from autocodabench.results import Attempt, Deviation, Failure, Finding, ReformatResult
 from autocodabench.runtime.worker import Worker
 from autocodabench.text import listing
@@ -131,15 +131,9 @@ class Adapter:
             return False
         unwrapped = self._unwrap()
         files, self._diagnosis.earlier = code_of(Tree.of(self._code)), list(self._history)
-        answer = (
-            self._mender.mend(
-                files,
-                replace(self._diagnosis, stage="submission") if unwrapped else self._diagnosis,
-                self._worker.image,
-            )
-            if files
-            else None
-        )
+        if unwrapped:  # the failure says nothing of the output's shape, as the code never ran
+            self._diagnosis = replace(self._diagnosis, stage="submission")
+        answer = self._mender.mend(files, self._diagnosis, self._worker.image) if files else None
         if isinstance(answer, Refusal):
             self._refusal = answer
         elif isinstance(answer, Repair):
@@ -163,7 +157,12 @@ class Adapter:
                 f"The submission needs the library {library}, which {self.job.image.name} does not have; nothing is"
                 " installed at run time. "
             )
-        raise Failure(reason + self._history[-1].partition(": ")[2])
+        elif len(classes := models_in(files, self._interface)) > 1 and f"{self._interface.module}.py" not in files:
+            reason = (
+                "The rules cannot tell which is the submitted model:"
+                f" {listing(each.name or each.file for each in classes)}. Name it {self._interface.name}. "
+            )
+        raise Failure(f"{reason}{self._history[-1].partition(': ')[2]} {self._diagnosis.advice}".strip())
 
     def _run(self, folder: Path, logs: Path, notes: list[str]) -> Diagnosis | None:
         tree, self._findings = Tree.of(folder), []

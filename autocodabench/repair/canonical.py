@@ -4,14 +4,14 @@ import ast
 import re
 
 from autocodabench.plan.expressions import dotted
-from autocodabench.repair.names import Imports
+from autocodabench.repair.names import Imports, spread_into
 from autocodabench.repair.ports import plain_keras, ports
 from autocodabench.repair.sources import parse_quietly
 
 
 def canonical(script: str) -> ast.Module:
     module = _tolerant_parse(script)
-    _Canonical(Imports(module)).visit(module)
+    _Canonical(Imports(module), spread_into(module)).visit(module)
     return ast.fix_missing_locations(module)
 
 
@@ -43,8 +43,8 @@ def _tolerant_parse(script: str) -> ast.Module:
 
 
 class _Canonical(ast.NodeTransformer):
-    def __init__(self, imports: Imports) -> None:
-        self._imports = imports
+    def __init__(self, imports: Imports, spread: dict[str, str]) -> None:
+        self._imports, self._spread = imports, spread
         self._methods = {each.old.rpartition(".")[2]: each.new for each in ports().methods}
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -64,6 +64,7 @@ class _Canonical(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        _name_the_axis(node)
         result = node
         for keyword in list(node.keywords):
             name = dotted(node.func) or f"*.{getattr(node.func, 'attr', '')}"
@@ -91,9 +92,32 @@ class _Canonical(ast.NodeTransformer):
         takes_root = (dotted(node.func) or "").endswith(".sqrt") and node.args
         return _rooted(node.args[0] if takes_root else None) or result
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """Arguments held in a dictionary read as the call that they are for."""
+        function, held = self._spread.get(ast.unparse(node.targets[0])), node.value
+        if function and isinstance(held, ast.Dict) and all(isinstance(key, ast.Constant) for key in held.keys):
+            pairs = [
+                ast.copy_location(ast.keyword(str(getattr(key, "value", "")), value), value)
+                for key, value in zip(held.keys, held.values, strict=True)
+            ]
+            node.value = ast.copy_location(ast.Call(ast.Name(plain_keras(function)), [], pairs), held)
+        elif function and isinstance(held, ast.Call) and dotted(held.func) == "dict":
+            held.func = ast.Name(plain_keras(function))
+        return self.generic_visit(node)
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         return _rooted(node.left if ast.unparse(node).endswith(") ** 0.5") else None) or node
+
+
+def _name_the_axis(call: ast.Call) -> None:
+    """pandas 2 takes an axis only by name, and drop(x, axis=1) is drop(columns=x)."""
+    method = (dotted(call.func) or getattr(call.func, "attr", "")).rpartition(".")[2]
+    if method in ("drop", "concat") and len(call.args) == 2:
+        call.keywords.append(ast.copy_location(ast.keyword("axis", call.args.pop()), call))
+    by_column = [each for each in call.keywords if each.arg == "axis" and ast.unparse(each.value) in ("1", "'columns'")]
+    if method == "drop" and len(call.args) == 1 and by_column:
+        by_column[0].arg, by_column[0].value = "columns", call.args.pop()
 
 
 def _same(listed: str, name: str) -> bool:

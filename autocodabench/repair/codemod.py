@@ -1,6 +1,7 @@
 """Rewriting names and arguments with libcst, so that everything else in a file stays as it was."""
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import libcst as cst
 from libcst.helpers import get_full_name_for_node
 from libcst.metadata import MetadataWrapper, ParentNodeProvider, QualifiedNameProvider, QualifiedNameSource
 
+from autocodabench.repair.names import spread_into
 from autocodabench.repair.ports import ArgumentPort, Renamed, plain_keras
 from autocodabench.repair.sources import parse_quietly
 
@@ -37,7 +39,11 @@ class Rewriter(cst.CSTTransformer):
             return script
 
     def imported_name(self, node: cst.CSTNode) -> str | None:
-        names = list(self.get_metadata(QualifiedNameProvider, node, set()))
+        names = (
+            list(self.get_metadata(QualifiedNameProvider, node, set()))
+            if re.fullmatch(r"[\w.]+", text_of(node).strip("() "))
+            else []
+        )
         return names[0].name if len(names) == 1 and names[0].source == QualifiedNameSource.IMPORT else None
 
     def spelled(self, name: str, root: cst.CSTNode) -> cst.BaseExpression:
@@ -156,6 +162,33 @@ class PortArguments(Rewriter):
     def __init__(self, confirmed: Sequence[tuple[ArgumentPort, str]]) -> None:
         super().__init__()
         self._confirmed = confirmed
+        self._spread: dict[str, str] = {}
+
+    def rewrite(self, script: str) -> str:
+        module = parse_quietly(script)
+        self._spread = spread_into(module) if module else {}
+        return super().rewrite(script)
+
+    def leave_Assign(self, original_node: cst.Assign, updated_node: cst.Assign) -> cst.Assign:
+        """Arguments that are held in a dictionary, and passed with **."""
+        function, held = plain_keras(self._spread.get(text_of(original_node.targets[0].target), "")), updated_node.value
+        for port in (port for port, name in self._confirmed if name == function and not (port.function or port.wrap)):
+            before = text_of(held)
+            if isinstance(held, cst.Call) and text_of(held.func) == "dict":
+                fitting = [
+                    each
+                    for each in held.args
+                    if each.keyword and port.fits(function, each.keyword.value, _literal(each.value))
+                ]
+                held = self._apply(port, held, fitting[0]) if fitting else held
+            elif isinstance(held, cst.Dict):
+                held = held.with_changes(
+                    elements=[new for each in held.elements for new in _ported_element(port, function, each)]
+                )
+            self.changes += (
+                [Change(port.examples(function)[0], before, text_of(held))] if text_of(held) != before else []
+            )
+        return updated_node.with_changes(value=held)
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.BaseExpression:
         function = plain_keras(self.imported_name(original_node.func) or "")
@@ -220,6 +253,19 @@ class ReplaceText(Rewriter):
         new = self._replace(text)
         self.changes += [Change("", text, new)] if new != text else []
         return new
+
+
+def _ported_element(port: ArgumentPort, function: str, element: cst.BaseDictElement) -> list[cst.BaseDictElement]:
+    if not isinstance(element, cst.DictElement) or not port.fits(
+        function, _literal(element.key).strip("'"), _literal(element.value)
+    ):
+        return [element]
+    value = cst.parse_expression(port.value) if port.value else element.value
+    return (
+        [element.with_changes(key=cst.parse_expression(text_of(element.key).replace(port.old, port.new)), value=value)]
+        if port.new
+        else []
+    )
 
 
 def _literal(node: cst.BaseExpression) -> str:

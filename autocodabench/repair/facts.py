@@ -51,6 +51,10 @@ _SHAPING = {
     "exit",
     "unsqueeze",
 }
+_COMPUTING = re.compile(r"abs|arg(max|min|sort)|cumsum|max|mean|median|min|prod|reversed?|round|sort(ed)?|std|sum|var")
+_ONLY_MOVES = re.compile(
+    r"(as(any)?)?array|asmatrix|reshape|ravel|squeeze|expand_dims|atleast_.d|concatenate|append|\w*stack|transpose|ndim|shape|unique|load(txt)?|save(txt)?|genfromtxt|(float|int)\d*|from_numpy|(as_|convert_to_)?tensor"
+)
 _CALL_RULES = {
     "thread-settings": r"os\.(putenv|environ\.\w+)$|threadpool_limits|set_num_(interop_)?threads|parallelism_threads",
     "seed": r"(^|[._])seed(_everything)?$|RandomState$|default_rng$",
@@ -133,6 +137,16 @@ class FactFinder:
             yield rule, name
         elif re.fullmatch(r"predict(_proba|_classes)?", last):
             yield "training", ".predict"
+        elif _COMPUTING.fullmatch(last) or (
+            top in ("numpy", "math", "scipy", "torch", "tensorflow") and not _ONLY_MOVES.fullmatch(last)
+        ):
+            axis = next((ast.unparse(each.value) for each in node.keywords if each.arg in ("axis", "dim")), "")
+            yield "arithmetic", f"{last}({'axis=' + axis.replace('-1', '1') if axis else ''})"
+        casts = [each.value for each in node.keywords if each.arg == "dtype"] + (
+            node.args[:1] if last == "astype" else []
+        )
+        for cast in casts:
+            yield "arithmetic", "a cast to " + re.sub(r"^numpy\.|'|64|_$", "", ast.unparse(cast))
         for position, argument in enumerate(node.args if rule in ("model", "seed", "loss", "data") else []):
             if not isinstance(argument, ast.Name | ast.Starred | ast.Call | ast.List) or rule == "seed":
                 yield (
@@ -183,6 +197,10 @@ class FactFinder:
         target = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
         if target.startswith("os.environ"):
             yield "thread-settings", target
+        elif re.fullmatch(r"self(\.\w+){2,}|(?!self\.|sys\.)\w+(\.\w+)+", target) and not target.endswith(
+            (".columns", ".index")
+        ):
+            yield _rule_for(target, "hyperparameter"), f"{target} = {self._text(node.value or node)}"
         elif node.value and _is_setting(node.value) and target != "__cell__":
             yield _rule_for(target, "hyperparameter"), f"{target.removeprefix('self.')} = {ast.unparse(node.value)}"
 

@@ -39,6 +39,8 @@ _GLUE = {
     Fact("training", ".fit"),
     Fact("training", ".predict"),
     Fact("hyperparameter", "the number 0.5"),
+    *(Fact("arithmetic", f"a cast to {kind}") for kind in ("int", "float", "str")),
+    Fact("arithmetic", "argmax(axis=1)"),
     Fact("arithmetic", "a Gt comparison"),
     Fact("arithmetic", "a GtE comparison"),
 }

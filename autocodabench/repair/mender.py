@@ -10,10 +10,10 @@ from autocodabench.repair.wrapper import MARK
 @dataclass
 class Refusal:
     violations: list[Violation]
-    proposed: Repair
 
     def __str__(self) -> str:
-        return f"The guard refused the repair. {' '.join(map(str, self.violations[:3]))}"
+        more = f" And {len(self.violations) - 8} more." if len(self.violations) > 8 else ""
+        return f"The guard refused the repair. {' '.join(map(str, self.violations[:8]))}{more}"
 
 
 class Mender:
@@ -30,6 +30,7 @@ class Mender:
         by_rules_only: bool = False,
     ) -> Repair | Refusal | None:
         """`scorers` and `data` are a bundle's folders of each kind."""
+        diagnosis.scorers = scorers
         for repairer in [each for each in self._repairers if not (each.learns and by_rules_only)]:
             repair = repairer.propose(dict(files), diagnosis, image)
             if repair is None or (repair.files == files and not repair.image and not repair.env):
@@ -45,6 +46,6 @@ class Mender:
             ]
             if violations := violations or review(files, repair.files, scorers, trusted - set(files.values())):
                 self._repairers = [each for each in self._repairers if each.learns or each is not repairer]
-                return Refusal(violations, repair)
+                return Refusal(violations)
             return repair
         return None

@@ -16,6 +16,8 @@ class Diagnosis:
     timed_out: bool = False
     program: str = ""  # the failed program's folder in the bundle
     visible: list[str] = field(default_factory=list)  # the files in its mounts
+    scorers: tuple[str, ...] = ()  # the folders of a bundle's scoring programs
+    advice: str = ""  # why a repairer that was asked made no repair
     earlier: list[str] = field(default_factory=list)  # what was tried before, and how it ended
 
 

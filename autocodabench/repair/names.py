@@ -59,5 +59,14 @@ def used_names(module: ast.Module) -> set[str]:
     }
 
 
+def spread_into(module: ast.Module) -> dict[str, str]:
+    """Each variable that is passed with ** to just one library function, and that function."""
+    imports, uses = Imports(module), dict[str, set[str]]()
+    for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
+        for keyword in (each for each in call.keywords if each.arg is None):
+            uses.setdefault(ast.unparse(keyword.value), set()).add(imports.resolve(call.func) or "")
+    return {variable: functions.pop() for variable, functions in uses.items() if len(functions) == 1}
+
+
 def local_modules(names: list[str]) -> set[str]:
     return {part.removesuffix(".py") for name in names if name.endswith(".py") for part in name.split("/")}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from autocodabench.repair.codemod import PortArguments, RenameNames, Rewriter
+from autocodabench.repair.codemod import PortArguments, RenameNames, ReplaceText, Rewriter
 from autocodabench.repair.model import Files, Repair
 from autocodabench.repair.names import local_modules, used_names
 from autocodabench.repair.ports import ArgumentPort, ports
@@ -62,9 +62,17 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     renamed = rewrite_all(
         files, RenameNames(_successors(names, answers), methods), lambda cause: _why_gone(cause, answers)
     )
-    return renamed.then(
+    ported = renamed.then(
         rewrite_all(renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers))
     )
+    # A search grid names nested arguments in text, such as base_estimator__max_depth.
+    nested = {
+        port.old: port.new for port, _ in confirmed if port.new and port.new != port.old and f"{port.old}__" in text
+    }
+    rename = ReplaceText(
+        lambda key: "__".join([*(nested.get(part, part) for part in key.split("__")[:-1]), key.split("__")[-1]])
+    )
+    return ported.then(rewrite_all(ported.files, rename, lambda _: "the argument has a new name") if nested else None)
 
 
 def rewrite_all(files: Files, rewriter: Rewriter, reason: Callable[[str], str]) -> Repair:

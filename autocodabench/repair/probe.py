@@ -36,19 +36,19 @@ class Answers(Record):
 
 class Probe:
     def __init__(self, sandbox: Sandbox, scratch: Path) -> None:
-        self.sandbox, self._scratch = sandbox, scratch
+        self.sandbox, self.scratch = sandbox, scratch
 
     def ask(
         self, image: str, names: Iterable[str] = (), examples: Iterable[str] = (), movable: Iterable[str] = ()
     ) -> Answers:
-        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
             write_json(
                 folder / "questions.json",
                 {"names": sorted(names), "examples": sorted(examples), "movable": sorted(movable)},
             )
             folder.chmod(0o755)
-            command, script = our_script(ASK, self._scratch)
+            command, script = our_script(ASK, self.scratch)
             outcome = self.sandbox.run(Job(image, command, [script, Mount(folder, "/job", "rw")]))
             scrub(folder)
             return Answers.model_validate_json((folder / "answers.json").read_bytes()) if outcome.ok else Answers()

@@ -40,8 +40,8 @@ class Candidate:
     inherits: bool = False
 
 
-def find_model(files: Files, interface: Interface) -> Candidate | None:
-    """The one class, or module of functions, that can train and predict."""
+def models_in(files: Files, interface: Interface) -> list[Candidate]:
+    """The classes, and modules of functions, that can train and predict."""
     found = []
     for file, module in modules_in({name: content for name, content in files.items() if name != DRIVER}).items():
         classes = {node.name: node for node in module.body if isinstance(node, ast.ClassDef)}
@@ -56,7 +56,10 @@ def find_model(files: Files, interface: Interface) -> Candidate | None:
                 )
             )
         found.append(Candidate(file, None, _functions(module.body, 0)))
+    return [each for each in found if _routes(each, interface) and re.fullmatch(r"(\w+/)*[\w -]+\.py", each.file)]
 
+
+def find_model(files: Files, interface: Interface) -> Candidate | None:
     def merit(each: Candidate) -> tuple[bool, bool, bool, bool]:
         return (
             (each.name or "").lower() == interface.name.lower(),
@@ -65,14 +68,7 @@ def find_model(files: Files, interface: Interface) -> Candidate | None:
             "/" not in each.file,
         )
 
-    able = sorted(
-        (
-            each
-            for each in found
-            if _routes(each, interface) is not None and re.fullmatch(r"(\w+/)*[\w -]+\.py", each.file)
-        ),
-        key=merit,
-    )
+    able = sorted(models_in(files, interface), key=merit)
     return able[-1] if able and (len(able) == 1 or merit(able[-1]) != merit(able[-2])) else None
 
 

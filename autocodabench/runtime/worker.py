@@ -231,7 +231,8 @@ class _Submission:
             stage, error = crashed[0].stage, _describe(crashed[0])
         saw = next((step.saw for step in self.scored.steps if step.stage == stage), "")
         self.scored.stage_failed, self.scored.error = stage, error
-        self._note("run-failed", error, f"That step could see: {saw}" if saw else "Nothing was run.")
+        if crashed or not errors_in(self.scored.findings):  # a column's own finding has said it already
+            self._note("run-failed", error, f"That step could see: {saw}" if saw else "Nothing was run.")
 
     def _check_detailed_results(self, output: Path) -> None:
         if self.worker.competition.detailed_results and not any(output.glob("*.html")):
