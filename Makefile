@@ -20,6 +20,7 @@ test: setup lint browser
 	$(BIN)/pytest -n 2
 
 acceptance: setup browser
+	@ls /usr/lib/postgresql/*/bin/postgres || scripts/debian-package.sh postgresql
 	$(BIN)/pytest -m acceptance
 
 docs: .venv/installed

@@ -1,9 +1,6 @@
 """Each flow's request, by the name of its command."""
 
-from autocodabench.experiments.requests import ApproachRequest, SearchRequest
-from autocodabench.requests import BuildRequest, CheckRequest, ReformatRequest, Request, ScoreRequest
+from autocodabench.batch.manifest import FLOWS, BatchRequest
+from autocodabench.requests import Request
 
-REQUESTS: dict[str, type[Request]] = {
-    each.command: each
-    for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest, ApproachRequest, SearchRequest)
-}
+REQUESTS: dict[str, type[Request]] = {**FLOWS, "batch": BatchRequest}

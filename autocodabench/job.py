@@ -11,6 +11,7 @@ from autocodabench.checks.catalogue import finding
 from autocodabench.checks.validate import limit_finding
 from autocodabench.errors import LimitExceeded, MachineError, ProductError
 from autocodabench.files import hash_file, write_atomically, write_json
+from autocodabench.memo import remembered
 from autocodabench.requests import Request
 from autocodabench.results import RESULT_TYPES, Failure, ImageResult, Result, tidy
 from autocodabench.runs import Run, is_final, open_run, read_record
@@ -50,10 +51,10 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
         return None
     if not is_final(stored) or stored.get("run_dir") != str(request.folder):  # a moved folder's paths are stale
         return None
-    if (
-        stored.get("image_id")
-        and getattr(local_image(connect(), stored["docker_image"]), "id", None) != stored["image_id"]
-    ):
+    image = stored.get("image_id") and remembered(
+        stored["docker_image"], lambda: local_image(connect(), stored["docker_image"])
+    )
+    if getattr(image, "id", None) != stored.get("image_id"):
         return None
     if stored.get("zip_path") and not (
         Path(stored["zip_path"]).is_file() and hash_file(Path(stored["zip_path"])) == stored["zip_sha256"]
@@ -77,7 +78,7 @@ def recording(request: Request, result: R, labels: dict[str, str] | None = None)
             result.status, result.error = "fail", str(failure)
             result.findings += failure.findings
         except BaseException as error:
-            sandbox.stop.set()
+            sandbox.clear()
             result.status = "error"
             result.error = (
                 str(error) if isinstance(error, ProductError) else f"The run was interrupted by {type(error).__name__}."

@@ -11,7 +11,8 @@ from pydantic import ConfigDict
 from autocodabench import __version__
 from autocodabench.bundle.tree import Tree
 from autocodabench.errors import InputError
-from autocodabench.files import hash_file, hash_values
+from autocodabench.files import hash_file, hash_values, write_atomically
+from autocodabench.memo import remembered
 from autocodabench.results import Record
 from autocodabench.runs import LOCKED_PLAN, default_folder
 from autocodabench.settings import settings, size_in_bytes
@@ -72,7 +73,7 @@ class Request(Record):
         return self.model_dump()
 
     def _contents(self) -> object:
-        return [open_input(path).digest for path in self.inputs]
+        return list(map(digest_of, self.inputs))
 
 
 class BuildRequest(Request):
@@ -82,6 +83,21 @@ class BuildRequest(Request):
     assets: str = ""
     model: str = ""
     author: Literal["auto", "model"] = "auto"
+
+    @classmethod
+    def with_text(cls, plan_text: str, **arguments: Any) -> "BuildRequest":
+        """A pasted plan is saved under runs/plans/."""
+        if plan_text.strip() and arguments["plan"]:
+            raise InputError("Give either a plan's path or its text, not both.")
+        if plan_text.strip():
+            from autocodabench.plan.read import read_plan
+
+            path = Path(
+                "runs", "plans", hash_values(plan_text)[:12], f"{read_plan(plan_text, 'The pasted plan').slug}.md"
+            )
+            write_atomically(path, plan_text)
+            arguments["plan"] = str(path)
+        return cls(**arguments)
 
     @property
     def plan_file(self) -> Path:
@@ -162,7 +178,7 @@ class ScoreRequest(Request):
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value
         ]:
             raise InputError(f"--extra-env {bad[0]!r} is not a variable's name. Write it like OMP_NUM_THREADS=1.")
-        return open_input(path_of(self.bundle)).digest, open_input(
+        return digest_of(path_of(self.bundle)), open_input(
             path_of(self.submission), skip_links=self.command == "reformat"
         ).digest
 
@@ -181,6 +197,10 @@ class ReformatRequest(ScoreRequest):
 
 def path_of(text: str) -> Path:
     return Path(text).expanduser().absolute()
+
+
+def digest_of(path: Path) -> str:
+    return remembered(path, lambda: open_input(path).digest)
 
 
 def sizes_and_times(folder: Path) -> list[tuple[str, int, int]]:

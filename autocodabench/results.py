@@ -173,6 +173,30 @@ class ApproachResult(ExperimentResult):
     submissions: int = 0
 
 
+class Row(Record):
+    name: str
+    flow: str
+    status: Status
+    cached: bool
+    scores: Scores
+    within_tolerance: bool | None = None
+    error: str | None = None
+    run_dir: str | None = None
+    sorting: dict[str, str] = {}  # of the primary metric
+
+
+class Change(Record):
+    name: str
+    kind: Literal["newly failing", "mended", "score drift"]
+    detail: str
+    regression: bool
+
+
+class BatchResult(ImageResult):
+    experiments: list[Row] = []
+    changes: list[Change] = []
+
+
 RESULT_TYPES: dict[str, type[Result]] = {
     "validate": ValidateResult,
     "build": BundleResult,
@@ -181,6 +205,7 @@ RESULT_TYPES: dict[str, type[Result]] = {
     "reformat": ReformatResult,
     "approach": ApproachResult,
     "search": ExperimentResult,
+    "batch": BatchResult,
 }
 
 

@@ -23,7 +23,7 @@ FORMAT = 1
 # Everything that a run may write. Anything else in the folder is the user's, and is never moved.
 OWNED = (
     *("result.json", "report.html", "final.json", "events.jsonl", "bundles", "run_logs", "transcripts"),
-    *("specs/updated_implementation_plan.md", "deviations.md", "env_probe.txt", "attempt_[0-9]*"),
+    *("specs/updated_implementation_plan.md", "deviations.md", "results.csv", "env_probe.txt", "attempt_[0-9]*"),
 )
 _EXPERIMENT = ("approach_details", "controller", "eval", "inputs", "round_state", ".time")
 KEPT_ON_RESUME = ("events.jsonl", "transcripts")
@@ -123,7 +123,7 @@ def open_run(folder: Path, command: str, inputs: tuple[Path, ...] = ()) -> Itera
     run = Run(folder.absolute(), command)
     _check_place(run, inputs)
     run.folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(run.folder / RUN_LOCK, timeout=0, thread_local=False)
+    lock = FileLock(run.folder / RUN_LOCK, timeout=1, thread_local=False)  # a batch may be looking at it just now
     try:
         lock.acquire()
     except Timeout:

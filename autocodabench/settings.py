@@ -8,6 +8,7 @@ from pydantic import AliasChoices, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from autocodabench.errors import InputError
+from autocodabench.memo import remembered
 
 
 class Settings(BaseSettings):
@@ -46,7 +47,7 @@ class Settings(BaseSettings):
 
 def settings() -> Settings:
     try:
-        return Settings()
+        return remembered("settings", Settings)
     except ValidationError as error:
         problems = [
             f"AUTOCODABENCH_{str(each['loc'][0]).upper().removeprefix('AUTOCODABENCH_')}: {each['msg']}"

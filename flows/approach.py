@@ -5,12 +5,12 @@ from prefect import flow
 from autocodabench.experiments.requests import ApproachRequest
 from autocodabench.results import ApproachResult
 from tasks.experiments import iterate, new_approach, prepare_workspace, rank
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 
 __all__ = ["approach"]
 
 
-@flow
+@flow(flow_run_name=run_name)
 def approach(
     problem: str,
     hypothesis: str,

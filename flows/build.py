@@ -8,15 +8,16 @@ from autocodabench.requests import BuildRequest
 from autocodabench.results import BundleResult
 from tasks.bundles import lock_plan, prove, validate_bundle, write_bundle, zip_bundle
 from tasks.models import assistant_for
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 
 __all__ = ["build"]
 
 
-@flow
+@flow(flow_run_name=run_name)
 def build(
-    plan: str,
+    plan: str = "",
     *,
+    plan_text: str = "",
     data: str = "",
     assets: str = "",
     model: str = "",
@@ -32,6 +33,7 @@ def build(
 
     Args:
         plan: The plan's file, or a run folder that holds one.
+        plan_text: Or the plan itself, pasted here.
         data: The folder that holds the plan's data file. Empty: the plan's own folder.
         assets: A folder with your own logo, terms and pages.
         model: A model for what the rules cannot do, such as anthropic:claude-sonnet-4-5.
@@ -43,7 +45,7 @@ def build(
         gpu: Wait for a free GPU, and give it to the containers.
         force: Run even if nothing has changed since the last run.
     """
-    request = BuildRequest(**locals())
+    request = BuildRequest.with_text(**locals())
     if earlier := earlier_result(request, BundleResult):
         return earlier
     with session(request, BundleResult()) as job:

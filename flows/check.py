@@ -7,12 +7,12 @@ from autocodabench.requests import CheckRequest, open_input
 from autocodabench.results import BundleResult
 from tasks.bundles import copy_bundle, prove, repairers, try_bad_submissions, validate_bundle, zip_bundle
 from tasks.models import assistant_for
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 
 __all__ = ["check"]
 
 
-@flow
+@flow(flow_run_name=run_name)
 def check(
     bundle: str,
     *,

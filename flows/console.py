@@ -53,7 +53,7 @@ def reporting(command: str, *, json: bool = False, debug: bool = False) -> Itera
         raise
     except RunFailed as failed:
         show(failed.result, json=json)
-    except (Exception, KeyboardInterrupt) as error:
+    except BaseException as error:
         if debug:
             raise
         _fail(command, error, json=json)
@@ -66,10 +66,12 @@ def _fail(command: str, error: BaseException, *, json: bool) -> NoReturn:
 
     if isinstance(error, ProductError):
         message, exit_code = str(error), error.exit_code
-    elif isinstance(error, KeyboardInterrupt):
+    elif not isinstance(error, Exception):
         message, exit_code = "Interrupted. The same command resumes the run.", 130
     elif isinstance(error, OSError) and error.filename:
         message, exit_code = f"{error.filename}: {error.strerror}. Check the path and its permissions.", 2
+    elif type(error).__module__.startswith(("httpx", "httpcore")) or type(error).__name__ == "PrefectHTTPStatusError":
+        message, exit_code = f"The Prefect server failed: {error}. Finished work is kept; run this again.", 3
     else:
         message, exit_code = f"Unexpected {type(error).__name__}: {error}. Rerun with --debug to see where.", 3
     if json:
@@ -113,6 +115,8 @@ def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoRe
             show(earlier, json=json)
         connect()
         connect_prefect(debug=debug)
+        if command == "batch" and not debug:  # one line for each experiment; their own progress is in the UI
+            log.handlers[0].addFilter(lambda record: record.module == "batches" or record.threadName == "MainThread")
         flow = getattr(importlib.import_module(f"flows.{command}"), command)
         sys.stdout, stdout = sys.stderr, sys.stdout  # nothing else may print beside the result
         try:

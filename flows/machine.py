@@ -1,12 +1,14 @@
-"""The commands that look after this machine: doctor, image and server."""
+"""The commands that look after this machine: serve, init, doctor, image and server."""
 
+import importlib
 from collections.abc import Callable
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
-from flows.console import Debug, Json, reporting, show
+from flows.console import Debug, Json, connect_prefect, reporting, show
 
 
 def doctor(json: Json = False, debug: Debug = False) -> None:
@@ -50,7 +52,7 @@ def server_status() -> None:
                 f"Runs go to {api}, which {'answers' if server.answers(server.Server(api)) else 'does not answer'}."
             )
         elif local := server.local_server():
-            typer.echo(f"Running at {local.api.removesuffix('/api')}\nPassword: {local.login}")
+            typer.echo(local.directions)
         else:
             typer.echo("Not running. The next flow starts it.")
 
@@ -63,14 +65,50 @@ def server_stop() -> None:
         typer.echo("Stopped." if server.stop() else "Not running.")
 
 
+def init(
+    kind: Annotated[Literal["plan", "problem", "manifest"], typer.Argument(help="What to write.")] = "plan",
+    path: Annotated[str, typer.Argument(help="Where.  [default: plan.md, problem or manifest.yaml]")] = "",
+) -> None:
+    """Write a plan, a problem folder or a manifest to start from."""
+    with reporting("init"):
+        from autocodabench.starters import DEFAULT_NAMES, write_starter
+
+        typer.echo("\n".join(f"Wrote {each}" for each in write_starter(kind, Path(path or DEFAULT_NAMES[kind]))))
+
+
+def serve(
+    manifest: Annotated[str, typer.Argument(help="The manifest that --schedule reruns.")] = "",
+    schedule: Annotated[str, Option(metavar="CRON", help='When, in UTC, such as "0 3 * * *".')] = "",
+    force: Annotated[bool, Option("--force", help="Scheduled runs rerun everything.")] = False,
+    max_age: Annotated[str, Option(metavar="TIME", help="Scheduled runs rerun results older than this.")] = "",
+    out: Annotated[str, Option(metavar="DIR", help="The scheduled batch's folder.")] = "",
+    debug: Debug = False,
+) -> None:
+    """Serve the flows to the Prefect UI, and rerun a batch on a schedule."""
+    with reporting("serve", debug=debug):
+        from autocodabench.batch.manifest import BatchRequest
+        from autocodabench.errors import InputError
+        from autocodabench.runtime.engine import connect
+        from tasks import server
+
+        if bool(schedule) != bool(manifest):
+            raise InputError('A schedule and a manifest go together: serve --schedule "0 3 * * *" MANIFEST')
+        batch = BatchRequest(manifest=manifest, force=force, max_age=max_age, out=out) if manifest else None
+        _ = batch and batch.fingerprint, connect()
+        connect_prefect(debug=debug)
+        # By name: the command line is the one caller that sits above the deployments.
+        importlib.import_module("deployments.serve").serve_all(server.join().directions, schedule, batch)
+
+
 def add_commands(app: typer.Typer) -> None:
-    app.command()(doctor)
+    for function in (serve, init, doctor):
+        app.command()(function)
     groups: dict[tuple[str, str], dict[str, Callable[..., None]]] = {
         ("image", "Our Docker image."): {"build": build_image},
         ("server", "The local Prefect server."): {"status": server_status, "stop": server_stop},
     }
     for (name, description), commands in groups.items():
         group = typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
-        for command, function in commands.items():
-            group.command(command)(function)
+        for command, action in commands.items():
+            group.command(command)(action)
         app.add_typer(group, name=name)

@@ -9,13 +9,13 @@ from autocodabench.repair.rules import SubmissionRules
 from autocodabench.requests import ReformatRequest, open_input, path_of
 from autocodabench.results import ReformatResult
 from tasks.models import assistant_for, model_repairer
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 from tasks.submissions import adapt, learn_interface, probe_image
 
 __all__ = ["reformat"]
 
 
-@flow
+@flow(flow_run_name=run_name)
 def reformat(
     bundle_dir: str,
     submission_dir: str,

@@ -202,6 +202,27 @@ def search(
 
 
 @app.command()
+def batch(
+    manifest: Annotated[str, Argument(help="The manifest's file.")],
+    force: Annotated[bool, Option("--force", help="Rerun every experiment, changed or not.")] = False,
+    max_age: Annotated[str, Option(metavar="TIME", help="Also rerun results older than this, such as 7d.")] = "",
+    concurrency: Annotated[
+        int, Option(metavar="N", help="How many run at once.  [default: 2]", show_default=False)
+    ] = 0,
+    distribute: Annotated[bool, Option("--distribute", help="Send the experiments to the work pool.")] = False,
+    model: Model = "",
+    out: Out = "",
+    image: Image = "",
+    memory: Memory = "",
+    network: Network = False,
+    json: Json = False,
+    debug: Debug = False,
+) -> None:
+    """Run many experiments, and rerun only what changed."""
+    run_flow("batch", **locals())
+
+
+@app.command()
 def mcp(debug: Debug = False) -> None:
     """Serve the bundle tools over stdio, for your own coding agent."""
     with reporting("mcp", debug=debug):

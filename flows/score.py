@@ -5,13 +5,13 @@ from prefect import flow
 from autocodabench.proof.opening import open_for_scoring
 from autocodabench.requests import ScoreRequest
 from autocodabench.results import ScoreResult
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 from tasks.submissions import run_submission
 
 __all__ = ["score"]
 
 
-@flow
+@flow(flow_run_name=run_name)
 def score(
     bundle: str,
     submission: str,

@@ -8,12 +8,12 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from autocodabench.experiments.requests import MAX_SIDE_BY_SIDE, SearchRequest
 from autocodabench.results import ExperimentResult
 from tasks.experiments import prepare_workspace, propose, rank, side_by_side
-from tasks.session import earlier_result, session
+from tasks.session import earlier_result, run_name, session
 
 __all__ = ["search"]
 
 
-@flow(task_runner=cast(Any, ThreadPoolTaskRunner(MAX_SIDE_BY_SIDE)))
+@flow(flow_run_name=run_name, task_runner=cast(Any, ThreadPoolTaskRunner(MAX_SIDE_BY_SIDE)))
 def search(
     problem: str,
     hypotheses: str = "",

@@ -18,8 +18,8 @@ from prefect.artifacts import (
 from autocodabench.compiler.templates.plot import BarChart
 from autocodabench.report.markdown import as_markdown
 from autocodabench.report.progress import progress_plot
-from autocodabench.report.summary import scored_runs
-from autocodabench.results import ExperimentResult, Result
+from autocodabench.report.summary import scored_runs, scores_text
+from autocodabench.results import BatchResult, ExperimentResult, Result
 
 log = logging.getLogger("autocodabench")
 
@@ -46,6 +46,15 @@ def publish(result: Result) -> None:
             create_table_artifact([each.model_dump(include=shown) for each in result.ranking], key="scores")
             if plot := progress_plot(result.ranking):
                 show_plot(plot)
+        if isinstance(result, BatchResult) and result.experiments:
+            shown = {"name", "status", "cached", "within_tolerance"}
+            create_table_artifact(
+                [
+                    each.model_dump(include=shown) | {"scores": scores_text(each.scores)}
+                    for each in result.experiments[:2000]
+                ],
+                key="scores",
+            )
     except httpx.HTTPError as error:  # the run folder is the record, and it is whole
         log.warning("The result could not be shown in the UI: %s", error)
 

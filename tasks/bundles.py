@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from prefect.futures import wait
+from prefect.futures import as_completed
 
 from autocodabench.compiler.compile import compile_plan, open_bench
 from autocodabench.errors import InputError
@@ -17,6 +17,7 @@ from autocodabench.repair.probe import Probe
 from autocodabench.repair.rules import BundleRules
 from autocodabench.requests import BuildRequest, CheckRequest
 from autocodabench.results import BundleResult, Failure
+from tasks.artifacts import progress_bar
 from tasks.models import model_repairer
 from tasks.retrying import Red, step, until_green
 
@@ -84,6 +85,7 @@ class _ProofLoop:
 
 def prove(bench: Workbench) -> None:
     """The baseline and the notebook side by side, until both have passed on the very same files."""
+    show_progress = progress_bar("Runtime checks passed")
     while unproven := bench.unproven():
         if any(not bench.proofs[kind].passed and not bench.attempts_left(kind) for kind in unproven):
             raise bench.failure()
@@ -93,7 +95,8 @@ def prove(bench: Workbench) -> None:
             ).submit(_ProofLoop(bench, kind))
             for kind in unproven
         ]
-        wait(futures)
+        for _ in as_completed(futures):
+            show_progress(sum(proof.passed for proof in bench.proofs.values()) / len(bench.proofs))
         try:
             for future in futures:
                 future.result()

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from autocodabench.errors import MachineError, ProductError
 from autocodabench.results import Finding, Result, Severity, errors_in
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.engine import connect
 from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.images import local_image
 from autocodabench.runtime.outcome import Limits
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 from tasks import server
 
 Verdict = tuple[Severity, str]

@@ -37,6 +37,11 @@ class Server(NamedTuple):
     login: str | None = None  # user:password, known only for our own
     pid: int | None = None
 
+    @property
+    def directions(self) -> str:
+        login = f"Password: {self.login}" if self.login else "Log in as that server's owner has told you."
+        return f"Running at {self.api.removesuffix('/api')}\n{login}"
+
 
 def home() -> Path:
     folder = settings().home / "server"

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 from prefect import get_run_logger
 from prefect.exceptions import MissingContextError
 from prefect.runtime import flow_run
+from prefect.utilities.urls import url_for
 
 from autocodabench.errors import RunFailed
 from autocodabench.job import Job, R, finished, recording
@@ -34,6 +36,19 @@ def forward_logs() -> None:
         log.propagate = False
 
 
+def run_name() -> str:
+    """A flow run is named after what it works on."""
+    given = flow_run.parameters
+    named = [
+        given.get(key)
+        for key in ("plan", "manifest", "submission", "submission_dir", "bundle", "bundle_dir", "problem", "id")
+    ]
+    paths = [Path(each) for each in named if each]
+    words = [(path.parent.name if path.stem == "submission" else path.stem) or path.resolve().name for path in paths]
+    title = next((line.strip("# \r") for line in given.get("plan_text", "").split("\n") if line.strip()), "")
+    return (" on " if len(words) > 1 and "problem" not in given else ": ").join(words)[:100] or title[:100] or "unnamed"
+
+
 def earlier_result(request: Request, _: type[T]) -> T | None:
     forward_logs()
     result = finished(request)
@@ -48,8 +63,7 @@ def session(request: Request, result: R) -> Iterator[Job[R]]:
     """A result that is not a pass ends the flow run as Failed, with the reason as its message."""
     forward_logs()
     log.info("Run folder: %s", request.folder)
-    if link := flow_run.ui_url:
-        log.info("Follow it at %s", link)
+    log.info("Follow it at %s", url_for("flow-run", obj_id=flow_run.id))
     with (
         recording(request, result, {FLOW_RUN_LABEL: str(flow_run.id)}) as job,
         # An experimenter takes its GPUs itself, through gpu_session.

@@ -7,6 +7,7 @@ import time
 import zipfile
 from pathlib import Path
 
+import httpx
 import yaml
 
 from autocodabench.compiler.assets import draw_logo
@@ -144,3 +145,13 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.2)
     return value
+
+
+def api(server, path, method="POST", **body):
+    auth = tuple(server.login.split(":"))
+    return httpx.request(method, f"{server.api}/{path}", json=body, auth=auth, trust_env=False, timeout=60).json()
+
+
+def containers_under(sandbox, folder):
+    listed = sandbox.client.api.containers(all=True)
+    return [each for each in listed if any(str(Path(folder).absolute()) in mount["Source"] for mount in each["Mounts"])]

@@ -14,8 +14,8 @@ from images import PY37_PINS, PY312_PINS, look_alike
 from autocodabench.checks.validate import validate
 from autocodabench.compiler.assets import draw_logo
 from autocodabench.runtime.channel import PYTHON
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.image_build import OUR_IMAGE
-from autocodabench.runtime.sandbox import Job, Mount
 from flows.build import build
 from flows.score import score
 

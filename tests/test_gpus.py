@@ -13,9 +13,10 @@ from prefect import get_client
 
 from autocodabench.errors import MachineError
 from autocodabench.experiments.gpus import driver_count
+from autocodabench.runtime.container import Job
 from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.outcome import Limits
-from autocodabench.runtime.sandbox import Job, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 from flows.approach import approach
 from tasks.gpus import SERVER_LABEL, PrefectGpus, limit_name, one_gpu
 

@@ -5,15 +5,9 @@ import subprocess
 import sys
 
 import httpx
-from helpers import cli, eventually, tiny_bundle, write
+from helpers import api, cli, eventually, tiny_bundle, write
 
 from tasks import server
-
-
-def api(joined, path, **body):
-    return httpx.post(
-        f"{joined.api}/{path}", json=body, auth=tuple(joined.login.split(":")), trust_env=False, timeout=60
-    ).json()
 
 
 def test_the_local_server_is_on_loopback_behind_an_owner_only_password(prefect_server):

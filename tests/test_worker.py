@@ -8,7 +8,19 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, MODEL, SCORER, eventually, ids, notebook, outcome, tiny_bundle, write, zipped
+from helpers import (
+    COMMAND,
+    MODEL,
+    SCORER,
+    containers_under,
+    eventually,
+    ids,
+    notebook,
+    outcome,
+    tiny_bundle,
+    write,
+    zipped,
+)
 from images import bare_image
 
 from autocodabench.bundle.tree import Tree
@@ -159,13 +171,7 @@ def test_logs_are_capped_and_links_are_not_followed(run, tmp_path):
 
 def test_no_container_outlives_a_killed_run(sandbox):
     def running():
-        mounted = (
-            each
-            for each in sandbox.client.api.containers(all=True)
-            for mount in each["Mounts"]
-            if str(Path.cwd()) in mount["Source"]
-        )
-        return list(mounted)
+        return containers_under(sandbox, ".")
 
     with subprocess.Popen(
         [*COMMAND, "score", tiny_bundle(), write("s", {"model.py": "import time; time.sleep(50)"})],
@@ -181,7 +187,8 @@ def test_an_ordinary_user_can_run_and_then_delete_what_was_written(sandbox):
     code = f"""
 import os, shutil, sys
 from pathlib import Path
-from autocodabench.runtime.sandbox import Job, Limits, Mount, Sandbox
+from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.sandbox import Limits, Sandbox
 from autocodabench.runtime import watchdog
 sandbox = Sandbox(Limits.of())
 if os.getuid() == 0:

@@ -12,8 +12,8 @@ from autocodabench.plan.model import Plan
 from autocodabench.proof.workbench import Workbench
 from autocodabench.runs import read_record
 from autocodabench.runtime.channel import PYTHON
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.outcome import Outcome
-from autocodabench.runtime.sandbox import Job, Mount
 from autocodabench.text import listing
 
 

@@ -19,7 +19,7 @@ from autocodabench.repair.model import Diagnosis, Files, Repair
 from autocodabench.repair.probe import Probe
 from autocodabench.results import Deviation, Record
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.sandbox import Job, Mount
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.text import shorten
 
 MAX_TURNS = 30

@@ -14,7 +14,8 @@ from autocodabench.plan.model import Kind, Plan
 from autocodabench.plan.reader import FILE
 from autocodabench.results import Failure, Record
 from autocodabench.runtime.channel import our_script
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.sandbox import Sandbox
 
 PREPARE = Path(__file__).with_name("inside") / "prepare.py"
 

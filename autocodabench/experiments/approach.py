@@ -19,8 +19,8 @@ from autocodabench.experiments.shell import Shell, ShellDied, open_shell
 from autocodabench.experiments.workspace import INSIDE, Workspace
 from autocodabench.results import Finding, Standing
 from autocodabench.runtime.channel import our_script
+from autocodabench.runtime.container import Job
 from autocodabench.runtime.outcome import last_error
-from autocodabench.runtime.sandbox import Job
 from autocodabench.text import printable, shorten
 
 log = logging.getLogger("autocodabench")

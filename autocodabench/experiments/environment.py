@@ -10,8 +10,8 @@ from packaging.utils import canonicalize_name
 from autocodabench.errors import InputError
 from autocodabench.files import hash_values
 from autocodabench.repair.probe import Probe
+from autocodabench.runtime.container import Mount
 from autocodabench.runtime.image_build import cached_packages, platform_of
-from autocodabench.runtime.sandbox import Mount
 
 log = logging.getLogger("autocodabench")
 

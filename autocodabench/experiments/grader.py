@@ -9,8 +9,9 @@ from typing import Any
 from autocodabench.errors import InputError, Stopped
 from autocodabench.experiments.workspace import INSIDE, MAX_LOG_BYTES
 from autocodabench.runtime.channel import Channel, converse, our_script
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.outcome import last_error
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 
 START_SECONDS = 300
 

@@ -16,8 +16,8 @@ from autocodabench.files import write_atomically
 from autocodabench.job import Job
 from autocodabench.repair.probe import Probe
 from autocodabench.results import ExperimentResult, Failure, Standing
+from autocodabench.runtime.container import Mount
 from autocodabench.runtime.image_build import OUR_IMAGE
-from autocodabench.runtime.sandbox import Mount
 
 if TYPE_CHECKING:
     from autocodabench.agents.conversation import Assistant

@@ -40,9 +40,8 @@ class ExperimentRequest(Request):
     def ideas(self) -> list[Hypothesis]:
         raise NotImplementedError
 
-    @cached_property
-    def identity(self) -> str:
-        """Limits, the model and GPUs may change when a run is resumed. What is graded, and how, may not."""
+    def check(self) -> None:
+        _ = self.seconds
         problem, data = self.loaded, self.data_folder
         if (data and not data.is_dir()) or self.max_iterations < 0:
             raise InputError(
@@ -60,6 +59,12 @@ class ExperimentRequest(Request):
             raise InputError(
                 f"--data {data} holds the run folder, so approaches could read each other. Choose another --out."
             )
+
+    @cached_property
+    def identity(self) -> str:
+        """Limits, the model and GPUs may change when a run is resumed. What is graded, and how, may not."""
+        self.check()
+        problem, data = self.loaded, self.data_folder
         ideas = [(idea.name, idea.text, idea.solver and solver_files(idea.solver).digest) for idea in self.ideas]
         return hash_values(
             self.command,

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from autocodabench.errors import Stopped
 from autocodabench.runtime.channel import Channel, converse
+from autocodabench.runtime.container import Job
 from autocodabench.runtime.outcome import Tail
-from autocodabench.runtime.sandbox import Job, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 
 Answer = Callable[[str, dict[str, Any]], tuple[int, Any]]
 

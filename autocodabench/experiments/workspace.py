@@ -11,7 +11,7 @@ from autocodabench.experiments.problem import Hypothesis, Problem, solver_files
 from autocodabench.files import remove, write_atomically
 from autocodabench.requests import open_input
 from autocodabench.runs import Run
-from autocodabench.runtime.sandbox import Mount
+from autocodabench.runtime.container import Mount
 
 INSIDE = Path(__file__).with_name("inside")
 MAX_LOG_BYTES = 64 * 1024**2

@@ -35,9 +35,8 @@ _CLOCK = (
 _MOMENT = rf"({DATE}){_CLOCK}|({COUNT})[ -](day|week|month)s?\b(?! (?:after|before|later))"
 _ENDS = r"\b(?:ends?|until|closes?|deadline|to|through|by)(?: date| on)?\W*$"
 _OVERALL = (
-    r"\W*(?:the |a"
-    r" )?(?:competition|challenge|single|main|one|phase|date|duration|start|end|open|close|run|from|launch|(?:submission"
-    r" )?deadline|\d)"
+    r"\W*(?:the |a )?(?:competition|challenge|single|main|one|phase|date|duration|start|end|open|close|run|from"
+    r"|launch|(?:submission )?deadline|\d)"
 )
 _ASIDE = r"announce|winner|result|release|regist|publish|archiv|maint|stays|remain|licen|after the"
 # What may not be left unread: it would make a date mean something else.

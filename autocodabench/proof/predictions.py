@@ -12,7 +12,7 @@ from autocodabench.proof.baseline import Entry
 from autocodabench.repair.interface import DRIVER
 from autocodabench.repair.model import Diagnosis
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.sandbox import Job, Mount
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.worker import Worker
 
 

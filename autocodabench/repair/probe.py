@@ -8,7 +8,8 @@ from pathlib import Path
 from autocodabench.files import remove, scrub, write_json
 from autocodabench.results import Record
 from autocodabench.runtime.channel import our_script
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.sandbox import Sandbox
 
 ASK = Path(__file__).with_name("inside") / "ask.py"
 

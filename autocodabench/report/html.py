@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from autocodabench.report.progress import progress_plot
-from autocodabench.report.summary import facts, lists, scored_runs, verdict
+from autocodabench.report.summary import facts, lists, scored_runs, scores_text, verdict
 from autocodabench.results import Attempt, CompetitionResult, PhaseRow, Result
 from autocodabench.text import printable
 
@@ -35,6 +35,8 @@ def as_html(result: Result) -> str:
         verdict=verdict(result),
         facts={label: value for label, value in facts(result).items() if label != "Report"},
         lists={title: items for title, items in lists(result).items() if title != "Ranking"},
+        experiments=getattr(result, "experiments", []),
+        scores_text=scores_text,
         ranking=getattr(result, "ranking", []),
         plot=progress_plot(getattr(result, "ranking", [])),
         timeline=_timeline(result.phases) if isinstance(result, CompetitionResult) else [],

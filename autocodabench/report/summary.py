@@ -4,6 +4,7 @@ from pathlib import Path
 
 from autocodabench.results import (
     ApproachResult,
+    BatchResult,
     BundleResult,
     ExperimentResult,
     ImageResult,
@@ -32,6 +33,8 @@ def verdict(result: Result) -> str:
         )
     if isinstance(result, ExperimentResult) and result.best:
         return f"The best score is {result.best['score']!r}, by {result.best['approach_id']}."
+    if isinstance(result, BatchResult):
+        return f"All {len(result.experiments)} experiments passed."
     return "It got its scores." if isinstance(result, ScoreResult) else "It is done."
 
 
@@ -57,6 +60,11 @@ def facts(result: Result) -> dict[str, str]:
         found |= {"Failed in": result.stage_failed, "Logs": result.logs_dir}
     if isinstance(result, ApproachResult):
         found |= {"Submissions": result.submissions, "Folder": result.approach_dir}
+    if isinstance(result, BatchResult) and result.experiments:
+        found |= {
+            "Unchanged": f"{sum(each.cached for each in result.experiments)} of {len(result.experiments)}",
+            "Table": Path(result.run_dir or "", "results.csv"),
+        }
     found["Report"] = result.run_dir and Path(result.run_dir, "report.html")
     return {label: str(value) for label, value in found.items() if value}
 
@@ -74,6 +82,11 @@ def lists(result: Result) -> dict[str, list[str]]:
                 f" {each.submissions} submissions. {each.ended}"
                 for place, each in enumerate(result.ranking, 1)
             ]
+        }
+    elif isinstance(result, BatchResult):
+        found = {
+            "Not passed": [f"{each.name}: {each.error}" for each in result.experiments if each.status != "pass"],
+            "Since the last batch": [f"{each.kind}: {each.name}. {each.detail}" for each in result.changes],
         }
     return {title: items for title, items in found.items() if items}
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from autocodabench.files import write_atomically
-from autocodabench.runtime.sandbox import Container, Job, Listener, Mount, Sandbox
+from autocodabench.runtime.container import Container, Job, Listener, Mount
+from autocodabench.runtime.sandbox import Sandbox
 
 MAX_MESSAGE_BYTES = 64 * 1024**2
 # The first of the two that the image has. Some have only one.

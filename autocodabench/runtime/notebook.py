@@ -14,9 +14,10 @@ from papermill.engines import Engine, papermill_engines
 from autocodabench.checks.catalogue import finding
 from autocodabench.results import Finding
 from autocodabench.runtime.channel import PYTHON, Channel, converse, our_script
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.image_build import RECIPE, cached_packages
 from autocodabench.runtime.outcome import Outcome
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 from autocodabench.settings import settings
 from autocodabench.text import decode, shorten
 

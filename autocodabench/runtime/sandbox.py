@@ -2,51 +2,29 @@
 
 import os
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TypeVar
+from weakref import WeakSet
 
 import docker
 import requests
-from docker.errors import APIError, NotFound
+from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig
 from docker.types import Mount as DockerMount
-from docker.utils.socket import STDERR, frames_iter
 
-from autocodabench.errors import MachineError, Stopped
+from autocodabench.errors import Stopped
+from autocodabench.runtime.container import Container, Job, Listener
 from autocodabench.runtime.engine import connect, engine_errors
-from autocodabench.runtime.outcome import Ending, Limits, Outcome, Tail
+from autocodabench.runtime.outcome import Limits, Outcome
 from autocodabench.runtime.watchdog import OWNER_LABEL, remove_labelled, remove_orphans, this_process
 
 GPU_LABEL, SANDBOX_LABEL = "autocodabench.gpu-", "autocodabench.sandbox"
-Listener = Callable[[bytes], None]
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-@dataclass(frozen=True)
-class Mount:
-    source: Path
-    target: str
-    mode: Literal["ro", "rw"] = "ro"
-
-
-@dataclass(frozen=True)
-class Job:
-    image: str
-    command: list[str]
-    mounts: list[Mount] = field(default_factory=list)
-    workdir: str = "/"
-    env: dict[str, str] = field(default_factory=dict)
-    seconds: float = 600
-    gpus: tuple[int, ...] | None = None  # None: those of the sandbox's limits
-    confined: bool = False  # nothing but its mounts and /tmp is writable, and it runs as the owner of the mounts
 
 
 class Sandbox:
@@ -55,6 +33,7 @@ class Sandbox:
         self.client: docker.DockerClient = connect()
         self.labels = {OWNER_LABEL: str(this_process().path), SANDBOX_LABEL: uuid.uuid4().hex, **(labels or {})}
         self.stop = threading.Event()  # threads get no signal when a run is cancelled, so they watch this
+        _SANDBOXES.add(self)
         with engine_errors("looking for orphaned containers"):
             remove_orphans(self.client)
             self._user = _user_for(self.client)
@@ -76,12 +55,12 @@ class Sandbox:
     @contextmanager
     def start(
         self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None
-    ) -> Iterator["Container"]:
+    ) -> Iterator[Container]:
         """With `on_stdout`, the program's input stays open and its output goes there instead of the log."""
         with self._named() as name:
             with engine_errors("starting a container"):
                 self._create(name, job, interactive=on_stdout is not None)
-                container = Container(self, name, job, on_stdout, on_stderr)
+                container = Container(self.client, self.limits, self.stop, name, job, on_stdout, on_stderr)
             yield container
 
     @contextmanager
@@ -152,95 +131,16 @@ class Sandbox:
         self.client.api.create_container_from_config(config, name)
 
 
+_SANDBOXES: WeakSet[Sandbox] = WeakSet()
+
+
+def stop_all() -> None:
+    for sandbox in list(_SANDBOXES):
+        sandbox.stop.set()
+
+
 def _user_for(client: docker.DockerClient) -> str | None:
     """Root without capabilities cannot write to an ordinary user's folders, nor they delete what it wrote."""
     if os.getuid() == 0 or any("rootless" in option for option in client.info().get("SecurityOptions") or []):
         return None
     return f"{os.getuid()}:{os.getgid()}"
-
-
-class Container:
-    def __init__(
-        self, sandbox: Sandbox, name: str, job: Job, on_stdout: Listener | None, on_stderr: Listener | None
-    ) -> None:
-        self._sandbox, self._api, self._name, self._job = sandbox, sandbox.client.api, name, job
-        self.stdout, self.stderr = Tail(), Tail()
-        self._listeners = on_stdout or self.stdout.add, on_stderr
-        self._sending = threading.Lock()
-        self._ending: Ending = "exited"
-        # Attached before the start, so that no output is lost although Docker logs none.
-        streams = {"stdin": int(on_stdout is not None), "stdout": 1, "stderr": 1, "stream": 1}
-        self._socket: Any = self._api.attach_socket(name, params=streams)
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._started = time.monotonic()
-        try:
-            self._api.start(name)
-        except APIError as error:
-            cause = str(error.explanation)
-            if "device driver" in cause or "nvidia" in cause.lower():
-                raise MachineError(
-                    f"Docker cannot give a container a GPU: {cause}. Install the NVIDIA Container Toolkit."
-                ) from None
-            if not any(sign in cause for sign in ("executable file", "no such file", "unable to find user")):
-                raise
-            self._ending = "not-started"
-            self.stderr.add(cause.encode())
-        else:
-            self._reader.start()
-
-    @property
-    def alive(self) -> bool:
-        return self._reader.is_alive()
-
-    def removed(self) -> bool:
-        """Whether something outside ended it: another run, a user, or the engine going down."""
-        try:
-            state = self._api.inspect_container(self._name)["State"]
-        except requests.RequestException:
-            return True
-        return bool(state["Status"] in ("removing", "dead") or (not self.alive and state["ExitCode"] in (143, 255)))
-
-    def send(self, data: bytes) -> None:
-        with self._sending, suppress(OSError):  # a dead program shows in its outcome
-            getattr(self._socket, "_sock", self._socket).sendall(data)
-
-    def in_time(self) -> bool:
-        """Whether to go on waiting. Raises Stopped if the run was cancelled."""
-        if self._sandbox.stop.is_set():
-            raise Stopped("The run was cancelled.")
-        return self.alive and time.monotonic() - self._started < self._job.seconds
-
-    def wait(self) -> Outcome:
-        while self.in_time():
-            self._reader.join(0.1)
-        seconds = time.monotonic() - self._started
-        with engine_errors("running a container"):
-            if self.alive:
-                self._ending = "timeout"
-                with suppress(APIError):  # it ended by itself just now
-                    self._api.kill(self._name)
-                self._reader.join(10)
-            if self._ending != "not-started":
-                self._api.wait(self._name, timeout=60)
-            state = self._api.inspect_container(self._name)["State"]
-        self._socket.close()
-        return Outcome(
-            ending="out-of-memory" if state["OOMKilled"] else self._ending,
-            exit_code=state["ExitCode"],
-            seconds=seconds,
-            stdout=self.stdout.text(),
-            stderr=self.stderr.text(),
-            time_limit=self._job.seconds,
-            limits=self._sandbox.limits,
-        )
-
-    def _read(self) -> None:
-        on_stdout, on_stderr = self._listeners
-        with suppress(OSError, ValueError):  # the engine went away; `wait` finds that out
-            for stream, data in frames_iter(self._socket, tty=False):
-                if stream != STDERR:
-                    on_stdout(data)
-                    continue
-                self.stderr.add(data)
-                if on_stderr:
-                    on_stderr(data)

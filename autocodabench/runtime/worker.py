@@ -16,8 +16,9 @@ from autocodabench.checks.catalogue import finding
 from autocodabench.errors import LimitExceeded
 from autocodabench.files import remove, scrub
 from autocodabench.results import Finding, Scores, errors_in
+from autocodabench.runtime.container import Job, Mount
 from autocodabench.runtime.outcome import Outcome
-from autocodabench.runtime.sandbox import Job, Mount, Sandbox
+from autocodabench.runtime.sandbox import Sandbox
 from autocodabench.runtime.scores import NoScores, read_scores, to_columns
 from autocodabench.text import listing
 

@@ -1,0 +1,1 @@
+"""Many experiments from one manifest, and what has changed since the last batch."""

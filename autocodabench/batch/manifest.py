@@ -1,0 +1,196 @@
+"""Reading a manifest into requests. All its problems are found before anything runs."""
+
+import glob
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field, ValidationError
+
+from autocodabench.bundle.document import Node, YamlError, load_yaml
+from autocodabench.errors import InputError
+from autocodabench.experiments.problem import duration
+from autocodabench.experiments.requests import ApproachRequest, ExperimentRequest, SearchRequest
+from autocodabench.files import hash_values
+from autocodabench.requests import BuildRequest, CheckRequest, ReformatRequest, Request, ScoreRequest, path_of
+from autocodabench.results import Record
+from autocodabench.settings import size_in_bytes
+from autocodabench.text import did_you_mean, listing, read_text, slugify
+
+MAX_EXPERIMENTS = 100_000
+FLOWS: dict[str, type[Request]] = {
+    each.command: each
+    for each in (BuildRequest, CheckRequest, ScoreRequest, ReformatRequest, ApproachRequest, SearchRequest)
+}
+
+
+class Expected(Record):
+    metric: str
+    score: float = Field(allow_inf_nan=False)
+    tolerance: float = Field(default=0, ge=0, allow_inf_nan=False)
+
+
+class Experiment(NamedTuple):
+    name: str
+    request: Request
+    expected: Expected | None
+
+
+class BatchRequest(Request):
+    command, paths = "batch", ("manifest",)
+    manifest: str
+    concurrency: int = 0
+    max_age: str = ""
+    pull: bool = False
+    distribute: bool = False
+    model: str = ""
+
+    def flow_parameters(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"gpu"})
+
+    @cached_property
+    def experiments(self) -> list[Experiment]:
+        if not 0 <= self.concurrency <= 256:
+            raise InputError("--concurrency must be from 1 to 256.")
+        path, found, problems = path_of(self.manifest), dict[str, Experiment](), []
+        for node in _entries(path):
+            try:
+                for experiment in _expand(node.value, path.parent, self):
+                    if found.setdefault(experiment.request.out, experiment) is not experiment:
+                        raise InputError(
+                            f"the name '{experiment.name}' is too like that of '{found[experiment.request.out].name}'."
+                            " Give each its own."
+                        )
+            except InputError as error:
+                problems.append(f"{path.name}, line {node.line}: {error}")
+        if problems or len(found) > MAX_EXPERIMENTS:
+            raise InputError(
+                "\n".join(["Nothing was run.", *problems[:50]])
+                if problems
+                else f"{path} has over {MAX_EXPERIMENTS:,} experiments."
+            )
+        return list(found.values())
+
+    @property
+    def max_seconds(self) -> float:
+        return duration(self.max_age, "--max-age") if self.max_age else float("inf")
+
+    def _contents(self) -> object:
+        """A batch always runs. Its experiments are what may be unchanged."""
+        return len(self.experiments), str(self.max_seconds), uuid.uuid4().hex
+
+
+def _entries(path: Path) -> list[Node]:
+    try:
+        root, repeated = load_yaml(read_text(path, "a manifest"), path.name)
+    except YamlError as error:
+        raise InputError(
+            f"{path}, line {error.line}, is not valid YAML: {error}. Indent with spaces, and quote globs."
+        ) from None
+    if repeated:
+        raise InputError(f"{path}, line {repeated[0][1]}: '{repeated[0][0]}' appears twice. Remove one.")
+    listed = root["experiments"]
+    if not isinstance(listed.value, list) or not listed.value:
+        raise InputError(f"{path} has no list under 'experiments:'. `autocodabench init manifest` writes an example.")
+    if unknown := [key for key in root.value if key != "experiments" and not str(key).startswith("x-")]:
+        raise InputError(
+            f"{path} has the unknown key '{unknown[0]}'. Only 'experiments', and keys that begin with 'x-' for anchors,"
+            " are allowed."
+        )
+    return [listed[position] for position in range(len(listed.value))]
+
+
+def _expand(written: object, base: Path, batch: BatchRequest) -> Iterator[Experiment]:
+    if not isinstance(written, dict):
+        raise InputError("an experiment is a mapping, like {name: a, flow: build, plan: a.md}.")
+    entry = {str(key).lower().replace("-", "_"): value for key, value in written.items() if value is not None}
+    name, flow, expected = str(entry.pop("name", "")), str(entry.pop("flow", "")).lower(), entry.pop("expected", None)
+    if flow not in FLOWS:
+        raise InputError(f"the flow '{flow}' is unknown. {did_you_mean(flow, FLOWS, f'Use one of: {listing(FLOWS)}.')}")
+    entry.pop("env_name", None)
+    if "submissions" in entry:
+        entry["submission"] = f"{glob.escape(str(entry.pop('submissions')))}/*/submission"
+    written_paths = {field: str(entry[field]).replace("\\", "/") for field in FLOWS[flow].paths if field in entry}
+    globs = [
+        field for field, text in written_paths.items() if re.search(r"[*?\[]", text) and not (base / text).exists()
+    ]
+    if len(globs) > 1:
+        raise InputError(f"{listing(globs)} are all globs. Use one in each entry.")
+    for suffix, matched in _matches(base, written_paths[globs[0]]) if globs else [("", "")]:
+        paths = written_paths | ({globs[0]: matched} if globs else {})
+        request = _request(FLOWS[flow], entry | _located(paths, base), batch)
+        full_name = "-".join(filter(None, [name, suffix])) or request.name
+        request.out = str(batch.folder / "experiments" / _folder_name(full_name))
+        beside = Path(matched).with_name("expected_result.json") if Path(matched).name == "submission" else None
+        yield Experiment(
+            full_name,
+            request,
+            _expected(expected or (str(beside) if beside and (base / beside).is_file() else None), base),
+        )
+
+
+def _matches(base: Path, pattern: str) -> list[tuple[str, str]]:
+    """Each match, behind the part of its path that the wildcards stand for."""
+    found = sorted(
+        glob.glob(pattern, root_dir=base), key=lambda text: re.sub(r"\d+", lambda digits: digits[0].zfill(12), text)
+    )
+    if not found:
+        raise InputError(f"nothing matches {pattern}. Paths are relative to the manifest.")
+    wild = [place for place, part in enumerate(Path(pattern).parts) if re.search(r"[*?]|\[[^\[]{2,}\]", part)]
+    return [
+        ("-".join(re.sub(r"\.(md|zip|py|txt)$", "", Path(text).parts[place]) for place in wild), text) for text in found
+    ]
+
+
+def _located(paths: dict[str, str], base: Path) -> dict[str, str]:
+    located = {field: os.path.normpath(base / os.path.expanduser(text)) for field, text in paths.items()}
+    for field, text in located.items():
+        if field == "solution" and not os.path.exists(text):  # it may lie inside the bundle
+            text = located[field] = os.path.join(located.get("bundle", ""), paths[field])
+        if not os.path.exists(text):
+            raise InputError(f"the {field} {paths[field]} does not exist. Paths are relative to the manifest.")
+    return located
+
+
+def _request(kind: type[Request], arguments: dict[str, Any], batch: BatchRequest) -> Request:
+    known = kind.model_fields.keys() - {"out", "force"}
+    if unknown := sorted(arguments.keys() - known):
+        raise InputError(
+            f"{kind.command} takes no '{unknown[0]}'."
+            f" {did_you_mean(unknown[0], known, f'It takes: {listing(sorted(known), 20)}.')}"
+        )
+    if isinstance(arguments.get("extra_env"), list):
+        arguments["extra_env"] = dict(str(pair).partition("=")[::2] for pair in arguments["extra_env"])
+    try:
+        request = kind.model_validate(
+            batch.model_dump(include={"image", "memory", "network", "model"} & known) | arguments
+        )
+    except ValidationError as error:
+        raise InputError(
+            "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors()) + "."
+        ) from None
+    size_in_bytes(request.memory or "1g")
+    if isinstance(request, ExperimentRequest):
+        request.check()
+    return request
+
+
+def _folder_name(name: str) -> str:
+    """Names that a slug would lose part of get a hash, so that they stay apart."""
+    slug = slugify(name, "experiment")
+    return slug if len(slug) == len(name) else f"{slug}-{hash_values(name)[:6]}"
+
+
+def _expected(given: object, base: Path) -> Expected | None:
+    try:
+        record = json.loads(read_text(base / given, "an expected result")) if isinstance(given, str) else given
+        return None if given is None else Expected.model_validate(record)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f'the expected result {given} must hold a "metric", and a finite "score" and "tolerance".'
+        ) from None

@@ -1,0 +1,50 @@
+"""Serving every flow from this process, for the Prefect UI and for schedules."""
+
+import importlib
+import logging
+from typing import Any
+
+from prefect import serve
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.types.entrypoint import EntrypointType
+from pydantic import ValidationError
+
+from autocodabench.batch.manifest import BatchRequest
+from autocodabench.commands import REQUESTS
+from autocodabench.errors import InputError
+from autocodabench.experiments.gpus import allowed_gpus
+from autocodabench.text import slugify
+from tasks.gpus import create_limits
+
+log = logging.getLogger("autocodabench")
+AT_ONCE = 8
+
+
+def deployment(command: str, name: str = "local", **options: Any) -> Any:
+    flow = getattr(importlib.import_module(f"flows.{command}"), command)
+    return flow.to_deployment(name, entrypoint_type=EntrypointType.MODULE_PATH, **options)
+
+
+def scheduled(cron: str, batch: BatchRequest) -> Any:
+    """A run that is due while the last still goes on is cancelled, so that they never overlap or pile up."""
+    alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+    parameters = batch.flow_parameters() | {"manifest": str(batch.inputs[0]), "out": str(batch.folder), "pull": True}
+    try:
+        return deployment(
+            "batch",
+            f"scheduled-{slugify(batch.name, 'batch')}",
+            cron=cron,
+            parameters=parameters,
+            concurrency_limit=alone,
+        )
+    except (ValidationError, ValueError):
+        raise InputError(
+            f'--schedule {cron!r} is not a cron schedule. Write it like "0 3 * * *", for 03:00 UTC each day.'
+        ) from None
+
+
+def serve_all(address: str, cron: str, batch: BatchRequest | None) -> None:
+    deployments = [*map(deployment, REQUESTS), *([scheduled(cron, batch)] if batch else [])]
+    create_limits(allowed_gpus())
+    print(f"Serving {', '.join(REQUESTS)}. Start them under Deployments.\n{address}\nCtrl-C ends this.", flush=True)
+    serve(*deployments, print_starting_message=False, limit=AT_ONCE, query_seconds=2, prefetch_seconds=2)

@@ -1,0 +1,93 @@
+"""Sending an experiment to the work pool, and sending it again if its worker dies."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+import httpx
+from prefect import get_client
+from prefect.deployments import run_deployment
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled, Cancelling, Crashed
+
+from autocodabench.bundle.tree import RUN_LOCK
+from autocodabench.errors import MachineError, Stopped
+from autocodabench.requests import Request
+from autocodabench.results import RESULT_TYPES, Result
+from autocodabench.runs import read_record
+from tasks.server import is_held
+
+log = logging.getLogger("autocodabench")
+POOL = "autocodabench"
+TRIES = 3
+# A run that is alive holds its folder's lock, except while it starts and ends.
+PATIENCE = {"RUNNING": 30, "PENDING": 90}
+
+
+class Pool:
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
+        with get_client(sync_client=True) as client:
+            try:
+                client.read_deployment_by_name("score/cpu")
+                workers = client.read_workers_for_work_pool(POOL)
+            except (ObjectNotFound, httpx.HTTPStatusError):
+                workers = []
+        if not any(worker.status == "ONLINE" for worker in workers):
+            raise MachineError(
+                f"--distribute needs the deployments of prefect.yaml, and a worker in the pool '{POOL}'. See"
+                " docs/deployments.md."
+            )
+
+    def run(self, request: Request) -> Result:
+        _ = request.fingerprint
+        record = request.folder / "result.json"
+        while self._is_running(request):  # sent by a batch that was killed since
+            self._pause()
+        before, message = record.exists() and record.stat().st_mtime_ns, ""
+        for _ in range(TRIES):
+            sent: Any = run_deployment(
+                f"{request.command}/{'gpu' if request.gpu else 'cpu'}", parameters=request.flow_parameters(), timeout=0
+            )
+            state = self._follow(sent.id, request)
+            stored = read_record(record)
+            if (
+                stored
+                and (state.is_completed() or record.stat().st_mtime_ns != before)
+                and not (stored["status"] == "error" and state.is_crashed())
+            ):
+                return RESULT_TYPES[request.command].model_validate(stored)
+            message = state.message or state.name
+            if not state.is_crashed():
+                break
+            log.info("%s crashed, and is sent again. %s", request.name, message)
+        raise MachineError(
+            f"Its worker left no result in {request.folder} ({message}). Is that folder shared, under the same path?"
+        )
+
+    def _follow(self, id: Any, request: Request) -> Any:
+        seen, since = "", time.monotonic()
+        with get_client(sync_client=True) as client:
+            try:
+                while True:
+                    self._pause()
+                    with suppress(httpx.HTTPError):  # the server may be restarting
+                        state: Any = client.read_flow_run(id).state
+                        if state.is_final():
+                            return state
+                        if state.type.value != seen or self._is_running(request):
+                            seen, since = state.type.value, time.monotonic()
+                        elif time.monotonic() - since > PATIENCE.get(seen, float("inf")):
+                            client.set_flow_run_state(id, Crashed(message="Its worker is gone."), force=True)
+            except Stopped:
+                client.set_flow_run_state(id, Cancelling() if seen in PATIENCE else Cancelled())
+                raise
+
+    def _is_running(self, request: Request) -> bool:
+        return (request.folder / RUN_LOCK).exists() and is_held(request.folder / RUN_LOCK)
+
+    def _pause(self) -> None:
+        if self._stop.wait(1):
+            raise Stopped("The batch was cancelled.")

@@ -1,0 +1,225 @@
+"""Long trials: a pool on PostgreSQL, and machines that fail half-way. They need root, for what they mount and start."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import COMMAND, MODEL, ROOT, cli, eventually, tiny_bundle, write
+from images import bare_image
+from test_batch import finishes, submissions
+
+from tasks import server
+from tasks.server_keeper import free_port
+
+pytestmark = pytest.mark.acceptance
+PREFECT = [sys.executable, "-m", "prefect"]
+
+
+@contextmanager
+def background(command, **options):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            kill_with_children(process.pid)
+
+
+def kill_with_children(pid):
+    with suppress(psutil.NoSuchProcess):
+        for each in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+
+
+def results():
+    return len(list(Path("runs/m/experiments").glob("*/result.json")))
+
+
+@contextmanager
+def postgresql():
+    programs, port = sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1], free_port(0)
+    user = {"user": "nobody"} if os.getuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, "nobody")
+        subprocess.run(
+            [programs / "initdb", "-D", folder, "-U", "prefect", "-A", "trust", "-E", "UTF8"],
+            check=True,
+            cwd=folder,
+            capture_output=True,
+            **user,
+        )
+        with background(
+            [programs / "postgres", "-D", folder, "-p", str(port), "-h", "127.0.0.1", "-k", folder], cwd=folder, **user
+        ):
+            eventually(
+                lambda: subprocess.run([programs / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]).returncode == 0
+            )
+            yield f"postgresql+asyncpg://prefect@127.0.0.1:{port}/postgres"
+
+
+def test_a_distributed_batch_survives_a_killed_worker(tmp_path):
+    manifest, port = submissions(8), free_port(0)
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | server.QUIET
+    env |= {
+        "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
+        "PREFECT_HOME": str(tmp_path / "prefect"),
+        "PREFECT_WORKER_QUERY_SECONDS": "1",
+    }
+    with ExitStack() as stack:
+        database = {"PREFECT_SERVER_DATABASE_CONNECTION_URL": stack.enter_context(postgresql())}
+        stack.enter_context(
+            background(
+                [*PREFECT, "server", "start", "--host", "127.0.0.1", "--port", str(port), "--no-ui"], env=env | database
+            )
+        )
+        eventually(lambda: server.answers(server.Server(env["PREFECT_API_URL"])), 180)
+        assert cli("batch", manifest, "--distribute", env=env).returncode == 3
+        subprocess.run([*PREFECT, "work-pool", "create", "autocodabench", "--type", "process"], env=env, check=True)
+        subprocess.run(
+            [*PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", ROOT / "deployments/prefect.yaml"],
+            env=env,
+            check=True,
+            capture_output=True,
+        )
+        workers = [
+            stack.enter_context(
+                background(
+                    [
+                        *PREFECT,
+                        "worker",
+                        "start",
+                        "--pool",
+                        "autocodabench",
+                        "--work-queue",
+                        "cpu",
+                        "--limit",
+                        "1",
+                        "--name",
+                        name,
+                    ],
+                    env=env,
+                )
+            )
+            for name in "ab"
+        ]
+        eventually(
+            lambda: subprocess.run(
+                [*PREFECT, "work-pool", "inspect", "autocodabench"], env=env, capture_output=True, text=True
+            ).stdout.count("WorkPoolStatus.READY")
+        )
+        with subprocess.Popen(
+            [*COMMAND, "batch", manifest, "--distribute", "--json"],
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as sender:
+            eventually(lambda: results() >= 3 or sender.poll() is not None, 300)
+            eventually(
+                lambda: (
+                    sender.poll() is not None
+                    or (
+                        any(
+                            path.name == "events.jsonl" or "run_logs" in path.name
+                            for folder in Path("runs/m/experiments").iterdir()
+                            if not (folder / "result.json").exists()
+                            for path in folder.iterdir()
+                        )
+                        and psutil.Process(workers[0].pid).children()
+                    )
+                )
+            )
+            kill_with_children(workers[0].pid)
+            output, progress = sender.communicate(timeout=500)
+    assert [each["status"] for each in json.loads(output)["experiments"]] == ["pass"] * 8, progress
+    assert list(finishes().values()) == [1] * 8 and not list(Path("runs/m/experiments").glob("*/revisions"))
+    print(progress)
+
+
+def test_after_a_server_restart_a_rerun_finishes(prefect_server):
+    with subprocess.Popen(
+        [*COMMAND, "batch", submissions(12)], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+    ) as process:
+        eventually(lambda: results() >= 2)
+        psutil.Process(server.local_server().pid).children()[0].kill()
+        assert "Traceback" not in process.communicate(timeout=400)[1]
+    server.wait_for(prefect_server)
+    assert cli("batch", "m.yaml").returncode == 0 and list(finishes().values()) == [1] * 12
+
+
+def test_a_full_disk_is_no_failure_and_leaves_no_half_written_file(prefect_server):
+    disk = write("disk", {})
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", disk], check=True)
+    try:
+        bundle = tiny_bundle({"solution/model.py": "open('/app/output/big', 'wb').write(bytes(9_000_000))" + MODEL})
+        for size in ("8m", "64k"):
+            subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=size == "8m")
+            done = cli("check", bundle, "--out", disk / "run")
+            assert (done.returncode, list(disk.rglob("*.zip"))) == (3, []) and "disk is full" in done.stderr
+            assert all(json.loads(path.read_text()) for path in disk.glob("run/*.json"))
+        subprocess.run(["mount", "-o", "remount,size=200m", disk], check=True)
+        assert cli("check", bundle, "--out", disk / "run").returncode == 0
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+@contextmanager
+def private_engine(folder):
+    flags = [
+        "--iptables=false",
+        "--ip6tables=false",
+        "--ip-forward=false",
+        "--ip-masq=false",
+        "--bridge=none",
+        "--containerd-namespace=autocodabench-trial",
+    ]
+    command = [
+        "dockerd",
+        *flags,
+        f"--data-root={folder}/data",
+        f"--exec-root={folder}/run",
+        f"--pidfile={folder}/pid",
+        f"--host=unix://{folder}/socket",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as engine:
+        try:
+            eventually(
+                lambda: (
+                    subprocess.run(["docker", "-H", f"unix://{folder}/socket", "ps"], capture_output=True).returncode
+                    == 0
+                )
+            )
+            yield
+        finally:
+            engine.send_signal(signal.SIGTERM)
+
+
+def test_after_a_docker_restart_a_rerun_finishes_and_orphans_go(prefect_server):
+    bundle = tiny_bundle({"solution/model.py": "import time; time.sleep(8)" + MODEL})
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        env, arguments = (
+            os.environ | {"DOCKER_HOST": f"unix://{folder}/socket"},
+            ["score", bundle, bundle / "solution", "--image", bare_image()],
+        )
+
+        def containers(*flags):
+            return subprocess.run(["docker", "ps", "-q", *flags], env=env, capture_output=True).stdout
+
+        with private_engine(folder):
+            subprocess.run(
+                ["docker", "load"], input=subprocess.check_output(["docker", "save", bare_image()]), env=env, check=True
+            )
+            process = subprocess.Popen([*COMMAND, *arguments], env=env, stderr=subprocess.DEVNULL)
+            eventually(containers)
+        assert process.wait(200) == 3
+        with private_engine(folder):
+            assert cli(*arguments, env=env).returncode == 0 and not containers("-a")
