@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     max_requests: int = 500
     max_tokens: int = 20_000_000
     max_cost: float = 0
+    output_tokens: int = 16_000
     context_tokens: int = 100_000
     grader_seconds: float = Field(
         default=1200,

@@ -23,7 +23,6 @@ from autocodabench.text import shorten
 
 log = logging.getLogger("autocodabench")
 BACK_OFF = (1, 2, 4, 8, 16, 32, 60)  # seconds, beside the two quick retries of the provider's own client
-MAX_OUTPUT_TOKENS = 16_000
 
 
 class ModelGaveUp(Failure):
@@ -135,7 +134,7 @@ class Provider:
                     return await model_request(
                         model,
                         messages,
-                        model_settings={"max_tokens": MAX_OUTPUT_TOKENS},
+                        model_settings={"max_tokens": settings().output_tokens},
                         model_request_parameters=parameters,
                     )
             except ModelAPIError as error:

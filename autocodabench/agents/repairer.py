@@ -68,6 +68,7 @@ class ModelRepairer:
             prompt(
                 "repair-brief",
                 files=list(files)[:200],
+                attempts=5 if self._interface is None else 4,
                 shown=_small(desk.files | desk.read_only),
                 interface=list(desk.read_only)[:100],
                 diagnosis=diagnosis,
@@ -85,9 +86,11 @@ class ModelRepairer:
 
 
 def _small(files: Files) -> dict[str, str]:
-    """As many of the first Python files as fit in a brief, which saves a turn."""
+    """As many of the first files as fit in a brief, which saves a turn."""
     texts = {
-        name: page_of(content, 0) for name, content in files.items() if name.endswith(".py") and len(content) < 6000
+        name: page_of(content, 0)
+        for name, content in files.items()
+        if name.endswith((".py", ".md")) and len(content) < 6000
     }
     sizes = itertools.accumulate(map(len, texts.values()))
     return {name: text for (name, text), size in zip(texts.items(), sizes, strict=True) if size < 15_000}
@@ -113,7 +116,7 @@ class _Desk:
         ):
             raise ToolRefused(f"{path} is read-only, or clashes with a folder.")
         self.files[name] = as_content(name, content)
-        return "Written."
+        return f"Wrote {name}."
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         """Replace the one occurrence of `old` in a file with `new`."""
@@ -128,7 +131,10 @@ class _Desk:
         return "Moved."
 
     def try_python(self, code: str) -> str:
-        """Run a few lines in the image, beside a copy of the code as you have edited it. No data is there."""
+        """Run a few lines in the image, beside a copy of the code as you have edited it.
+
+        The bundle and its data are not there; make up inputs if you need any.
+        """
         with tempfile.TemporaryDirectory(dir=self._probe.scratch) as folder:
             write_files(Path(folder), {**self.files}, self._probe.scratch)
             command = [*PYTHON, "-c", code[:50_000].replace("\0", "")]

@@ -102,7 +102,7 @@ def _entries(path: Path) -> list[Node]:
             f"{path} has the unknown key '{unknown[0]}'. Only 'experiments', and keys that begin with 'x-' for anchors,"
             " are allowed."
         )
-    return [listed[position] for position in range(len(listed.value))]
+    return listed.entries()
 
 
 def _expand(written: object, base: Path, batch: BatchRequest) -> Iterator[Experiment]:
