@@ -103,7 +103,7 @@ def local_server() -> Server | None:
 @functools.cache
 def join() -> Server:
     """Point Prefect at the server, starting ours if need be. It may not answer yet: see `wait_for`."""
-    if api := configured_api():
+    if (api := configured_api()) and api != getattr(local_server(), "api", None):
         return Server(api)
     with FileLock(home() / "start.lock"):
         _register()
