@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo lint test acceptance docs browser
+.PHONY: setup demo lint test acceptance benchmark docs browser
 
 setup: .venv/installed
 	PYTHON=$(BIN)/python scripts/engine.sh
@@ -22,6 +22,9 @@ test: setup lint browser
 acceptance: setup browser
 	@ls /usr/lib/postgresql/*/bin/postgres || scripts/debian-package.sh postgresql
 	$(BIN)/pytest -m acceptance
+
+benchmark: setup
+	$(BIN)/python benchmarks/run.py
 
 docs: .venv/installed
 	$(BIN)/python scripts/doc_tables.py

@@ -1,0 +1,163 @@
+"""Print the table of docs/performance.md. Each figure is a ratio of two times from this one run.
+
+python benchmarks/run.py [start build grading batch size]
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from experiments import EVALUATOR, idea, problem, reports, solver
+from helpers import CASES, COMMAND, TUMOURS, tiny_bundle, write
+from plain import record, replay
+
+from flows.console import connect_prefect
+
+Line = tuple[str, str, float, float, float]  # the work, its yardstick, the two measures, and the target for their ratio
+_ROUND_TRIPS = """
+import http.client, statistics
+
+def timed(command):
+    (HOME / "submissions/s.json").write_text(json.dumps({"description": DESCRIPTION, "x": 1}))
+    started = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
+
+def fill(count):
+    link = http.client.HTTPConnection(os.environ["EUREKA_SECURE_SUBMIT_URL"][7:])
+    for _ in range(count):
+        (HOME / "submissions/s.json").write_text(json.dumps({"description": DESCRIPTION, "x": 1}))
+        body = json.dumps({"submission_path": f"{HOME}/submissions/s.json"})
+        link.request("POST", "/grade", body, {"Authorization": "Bearer " + os.environ["EUREKA_SECURE_SUBMIT_TOKEN"]})
+        assert b'"valid": true' in link.getresponse().read()
+
+submit = ["python3", "eval/eureka_submit.py", "--approach-dir", HOME, "--submission", HOME / "submissions/s.json"]
+for count in (100, 9850):
+    fill(count)
+    pairs = [(timed(submit), timed(["python3", "-c", "import numpy"])) for _ in range(50)]
+    report([statistics.median(each) for each in zip(*pairs)])
+"""
+
+
+def measured(*command: object) -> tuple[float, float]:
+    """Seconds, and the peak memory of that process in MB."""
+    started = time.perf_counter()
+    process = subprocess.Popen([str(each) for each in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"This failed: {command}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1000
+
+
+def ours(*arguments: object) -> float:
+    return measured(*COMMAND, *arguments)[0]
+
+
+def start() -> Iterator[Line]:
+    rounds = [
+        (ours("validate", TUMOURS), ours("--help"), measured(sys.executable, "-c", "from prefect import flow")[0])
+        for _ in range(9)
+    ]
+    validate, usage, prefect = map(statistics.median, zip(*rounds, strict=True))
+    yield "`validate` on the tumours bundle", "importing Prefect", validate, prefect, 0.14
+    yield "`--help`", "importing Prefect", usage, prefect, 0.14
+
+
+def build() -> Iterator[Line]:
+    from flows.build import build as flow
+
+    plan = CASES / "plans/tumours.md"
+    containers = record(lambda: flow(str(plan), out="recorded"), Path.cwd() / "mounts")
+    rounds = [(ours("build", plan, "--out", n), ours("build", plan, "--out", n), replay(containers)) for n in range(3)]
+    first, again, plain = map(statistics.median, zip(*rounds, strict=True))
+    yield "`build` of tumours.md", f"its {len(containers)} containers by `docker run`, in turn", first, plain, 1.0
+    yield "the same build again", "the first", again, first, 0.25
+
+
+def grading() -> Iterator[Line]:
+    graded = problem(f"import numpy\n{EVALUATOR}")
+    ours(
+        "approach",
+        graded,
+        "--hypothesis",
+        idea(),
+        "--solver",
+        solver(_ROUND_TRIPS),
+        "--time-limit=1h",
+        "--max-iterations=1",
+    )
+    (early, numpy), (late, _) = reports("runs/problem/approach_details/round_1_idea")
+    yield "a round trip through `eureka_submit.py`", "importing NumPy in that container", early, numpy, 0.6
+    yield "a round trip after 10,000 records", "after 100", late, early, 1.1
+
+
+def manifest(name: str, count: int, bundle: Path, solution: Path) -> Path:
+    for number in range(count):
+        shutil.copytree(solution, f"{name}/sub_{number}/submission")
+    entry = {"flow": "score", "bundle": str(bundle), "submissions": name}
+    return write(".", {f"{name}.yaml": json.dumps({"experiments": [entry]})}) / f"{name}.yaml"
+
+
+def batch() -> Iterator[Line]:
+    from flows.score import score
+
+    tiny = tiny_bundle(results=True)
+    for name, count, bundle, solution in [
+        ("tumours", 30, TUMOURS, TUMOURS / "solutions/baseline"),
+        ("tiny", 200, tiny, tiny / "solution"),
+    ]:
+        containers = record(lambda: score(str(bundle), str(solution), force=True), Path.cwd() / "mounts")  # noqa: B023
+        plain, first = replay(containers, count, 2), ours("batch", manifest(name, count, bundle, solution))
+        yield f"a batch of {count} {name} scores", "their containers by `docker run`, two at a time", first, plain, 1.3
+    yield "the batch of 200 again", "the first", ours("batch", "tiny.yaml"), first, 0.05
+    few, many = (ours("batch", manifest(f"of-{count}", count, tiny, tiny / "solution")) / count for count in (50, 500))
+    yield "one experiment in a batch of 500", "in a batch of 50", many, few, 1.2
+
+
+def size() -> Iterator[Line]:
+    def with_bytes(megabytes: int) -> Path:
+        with (tiny_bundle(folder="big") / "input/blob.bin").open("wb") as blob:
+            for _ in range(megabytes):
+                blob.write(os.urandom(10**6))
+        return Path("big")
+
+    def with_files(count: int) -> Path:
+        return tiny_bundle({f"input/{n % 100}/{n}.txt": f"file {n}" for n in range(count)}, folder="many")
+
+    for name, make, amount in (("2 GB of data", with_bytes, 2000), ("50,000 files", with_files, 50_000)):
+        (quarter, _), (whole, memory) = (
+            measured(*COMMAND, "check", make(amount // part), "--out", "checked") for part in (4, 1)
+        )
+        shutil.rmtree("checked")
+        yield f"`check` with {name}", "four times that with a quarter", whole, 4 * quarter, 1.0
+        yield "its peak memory, in MB", "400 MB", memory, 400, 1.0
+
+
+def main() -> None:
+    groups = {each.__name__: each for each in (start, build, grading, batch, size)}
+    connect_prefect(debug=False)
+    print("| Work | Against | Measured | Ratio | Target | |\n|---|---|--:|--:|--:|---|")
+    for name in sys.argv[1:] or groups:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            for work, against, measure, yardstick, target in groups[name]():
+                verdict = "met" if measure / yardstick <= target else "missed: see docs/performance.md"
+                print(
+                    f"| {work} | {against} | {measure:.3g} / {yardstick:.3g} | {measure / yardstick:.2f} | {target} |"
+                    f" {verdict} |",
+                    flush=True,
+                )
+            os.chdir("/")
+
+
+if __name__ == "__main__":
+    main()
