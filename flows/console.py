@@ -116,7 +116,9 @@ def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoRe
         connect()
         connect_prefect(debug=debug)
         if command == "batch" and not debug:  # one line for each experiment; their own progress is in the UI
-            log.handlers[0].addFilter(lambda record: record.module == "batches" or record.threadName == "MainThread")
+            log.handlers[0].addFilter(
+                lambda record: record.module in ("batches", "pool") or record.threadName == "MainThread"
+            )
         flow = getattr(importlib.import_module(f"flows.{command}"), command)
         sys.stdout, stdout = sys.stderr, sys.stdout  # nothing else may print beside the result
         try:

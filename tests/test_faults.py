@@ -12,10 +12,11 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import COMMAND, MODEL, ROOT, cli, eventually, tiny_bundle, write
+from helpers import COMMAND, MODEL, ROOT, SCORER, cli, eventually, tiny_bundle, write
 from images import bare_image
 from test_batch import finishes, submissions
 
+from autocodabench.bundle.tree import RUN_LOCK
 from tasks import server
 from tasks.server_keeper import free_port
 
@@ -66,8 +67,19 @@ def postgresql():
             yield f"postgresql+asyncpg://prefect@127.0.0.1:{port}/postgres"
 
 
+def is_scoring(worker):
+    with suppress(psutil.NoSuchProcess):
+        held = [
+            Path(file.path)
+            for child in psutil.Process(worker.pid).children(recursive=True)
+            for file in child.open_files()
+        ]
+        return any(path.name == RUN_LOCK and not any(path.parent.glob("run_logs/*/*.txt")) for path in held)
+
+
 def test_a_distributed_batch_survives_a_killed_worker(tmp_path):
     manifest, port = submissions(8), free_port(0)
+    write("bundle", {"scoring/score.py": f"import time; time.sleep(3){SCORER}"})
     env = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")} | server.QUIET
     env |= {
         "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
@@ -124,25 +136,12 @@ def test_a_distributed_batch_survives_a_killed_worker(tmp_path):
             text=True,
         ) as sender:
             eventually(lambda: results() >= 3 or sender.poll() is not None, 300)
-            eventually(
-                lambda: (
-                    sender.poll() is not None
-                    or (
-                        any(
-                            path.name == "events.jsonl" or "run_logs" in path.name
-                            for folder in Path("runs/m/experiments").iterdir()
-                            if not (folder / "result.json").exists()
-                            for path in folder.iterdir()
-                        )
-                        and psutil.Process(workers[0].pid).children()
-                    )
-                )
-            )
+            eventually(lambda: is_scoring(workers[0]))
             kill_with_children(workers[0].pid)
             output, progress = sender.communicate(timeout=500)
     assert [each["status"] for each in json.loads(output)["experiments"]] == ["pass"] * 8, progress
     assert list(finishes().values()) == [1] * 8 and not list(Path("runs/m/experiments").glob("*/revisions"))
-    print(progress)
+    assert "crashed, and is sent again" in progress
 
 
 def test_after_a_server_restart_a_rerun_finishes(prefect_server):
