@@ -22,3 +22,12 @@ def higher_is_better(name: str) -> bool | None:
         return True
     lower, higher = bool(_LOWER.search(words)), bool(_HIGHER.search(words))
     return None if lower == higher else higher
+
+
+def is_timing(name: str) -> bool:
+    """Such a score differs on every run."""
+    return bool(
+        re.search(
+            r"(?<![a-z])((run)?time|duration|seconds?)(?![a-z])", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+        )
+    )

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from autocodabench.checks.catalogue import finding
 from autocodabench.checks.validate import limit_finding
@@ -51,10 +51,7 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
         return None
     if not is_final(stored) or stored.get("run_dir") != str(request.folder):  # a moved folder's paths are stale
         return None
-    image = stored.get("image_id") and remembered(
-        stored["docker_image"], lambda: local_image(connect(), stored["docker_image"])
-    )
-    if getattr(image, "id", None) != stored.get("image_id"):
+    if _image_moved(stored):
         return None
     if stored.get("zip_path") and not (
         Path(stored["zip_path"]).is_file() and hash_file(Path(stored["zip_path"])) == stored["zip_sha256"]
@@ -63,13 +60,19 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
     return RESULT_TYPES[request.command].model_validate(stored)
 
 
+def _image_moved(stored: dict[str, Any]) -> bool:
+    name, id = stored.get("docker_image", ""), stored.get("image_id")
+    return bool(id) and getattr(remembered(name, lambda: local_image(connect(), name)), "id", None) != id
+
+
 @contextmanager
 def recording(request: Request, result: R, labels: dict[str, str] | None = None) -> Iterator[Job[R]]:
     """A Failure inside ends as a failed result. Any other error is recorded, and raised again."""
     fingerprint = request.fingerprint
     sandbox = Sandbox(Limits.of(request.memory, request.network), labels)
     with disk_errors(), open_run(request.folder, request.command, request.inputs) as run:
-        run.begin(fingerprint, request.identity, afresh=request.force)
+        afresh = request.force or _image_moved(read_record(run.folder / "result.json") or {})
+        run.begin(fingerprint, request.identity, afresh=afresh)
         result.command, result.name, result.run_dir = request.command, request.name, str(run.folder)
         try:
             with disk_errors():

@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import ConfigDict
 
@@ -17,6 +17,9 @@ from autocodabench.results import Record
 from autocodabench.runs import LOCKED_PLAN, default_folder
 from autocodabench.settings import settings, size_in_bytes
 from autocodabench.text import read_text
+
+if TYPE_CHECKING:
+    from autocodabench.plan.model import Plan
 
 
 class Request(Record):
@@ -114,6 +117,15 @@ class BuildRequest(Request):
         plan = path_of(self.plan)
         return path_of(self.data) if self.data else plan if plan.is_dir() else plan.parent
 
+    def data_for_author(self, plan: "Plan") -> Path | None:
+        """--data, or what the plan names beside itself. Never the plan's whole folder, which may hold anything."""
+        if self.data:
+            keep_keys_from(self.data_folder)
+            return self.data_folder.resolve()
+        said = " ".join(each.text for each in plan.prose if each.section == 2)
+        named = re.findall(r"`(\w[\w -]{0,99}(?:\.\w+)?)/?`", said)
+        return next((path.resolve() for name in named if (path := self.data_folder / name).exists()), None)
+
     @property
     def inputs(self) -> tuple[Path, ...]:
         return (self.plan_file,)
@@ -127,14 +139,15 @@ class BuildRequest(Request):
         from autocodabench.compiler.tables import find_table
         from autocodabench.plan.read import read_plan
 
-        named = read_plan(self.plan_text, str(self.plan_file)).source.file
+        plan = read_plan(self.plan_text, str(self.plan_file))
+        named = plan.source.file
         if not self.data_folder.exists():
             raise InputError(f"--data {self.data}: no such folder. Give the folder that holds the plan's data.")
         try:
             table = hash_file(find_table(named, self.data_folder)) if named else None
         except InputError:
             table = None  # the build says so, as its result
-        everything = sizes_and_times(self.data_folder) if self.data and self.chosen_model else None
+        everything = sizes_and_times(data) if self.chosen_model and (data := self.data_for_author(plan)) else None
         return self.plan_text, table, everything, read_assets(path_of(self.assets) if self.assets else None)
 
 
@@ -203,9 +216,20 @@ def digest_of(path: Path) -> str:
     return remembered(path, lambda: open_input(path).digest)
 
 
+def keep_keys_from(data: Path | None) -> None:
+    if data and Path(".env").is_file() and Path(".env").resolve().is_relative_to(data.resolve()):
+        raise InputError(
+            f"--data {data} holds .env, which containers may not see. Put the data into a folder of its own."
+        )
+
+
 def sizes_and_times(folder: Path) -> list[tuple[str, int, int]]:
     """Stands in for the content of data that can be far too large to hash on every start."""
-    files = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    files = (
+        sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        if folder.is_dir()
+        else [folder]
+    )
     return [(str(path.relative_to(folder)), path.lstat().st_size, path.lstat().st_mtime_ns) for path in files]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from autocodabench.runtime.container import Container, Job
+from autocodabench.runtime.container import Container, Program
 from autocodabench.runtime.sandbox import Sandbox
 
 Recorded = list[tuple[list[str], bytearray]]  # each command, and what it is sent
@@ -20,7 +20,7 @@ def record(work: Callable[[], object], folder: Path) -> Recorded:
     recorded: dict[str, tuple[list[str], bytearray]] = {}
     create, send = Sandbox._create, Container.send
 
-    def creating(sandbox: Sandbox, name: str, job: Job, *, interactive: bool) -> None:
+    def creating(sandbox: Sandbox, name: str, job: Program, *, interactive: bool) -> None:
         copies = [shutil.copytree(mount.source, folder / name / str(place)) for place, mount in enumerate(job.mounts)]
         volumes = [f"--volume={copy}:{mount.target}" for copy, mount in zip(copies, job.mounts, strict=True)]
         flags = ["--rm", "--network=none", f"--workdir={job.workdir}", *["--interactive"] * interactive]

@@ -1,7 +1,5 @@
 """Serving every flow from this process, for the Prefect UI and for schedules."""
 
-import importlib
-import logging
 from typing import Any
 
 from prefect import serve
@@ -14,15 +12,14 @@ from autocodabench.commands import REQUESTS
 from autocodabench.errors import InputError
 from autocodabench.experiments.gpus import allowed_gpus
 from autocodabench.text import slugify
+from flows import flow_named
 from tasks.gpus import create_limits
 
-log = logging.getLogger("autocodabench")
 AT_ONCE = 8
 
 
 def deployment(command: str, name: str = "local", **options: Any) -> Any:
-    flow = getattr(importlib.import_module(f"flows.{command}"), command)
-    return flow.to_deployment(name, entrypoint_type=EntrypointType.MODULE_PATH, **options)
+    return flow_named(command).to_deployment(name, entrypoint_type=EntrypointType.MODULE_PATH, **options)
 
 
 def scheduled(cron: str, batch: BatchRequest) -> Any:

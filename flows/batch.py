@@ -1,12 +1,11 @@
 """Batch: many experiments from one manifest, rerunning only what has changed."""
 
-import importlib
-
 from prefect import flow
 
 from autocodabench.batch.manifest import BatchRequest
 from autocodabench.requests import Request
 from autocodabench.results import BatchResult, Result
+from flows import flow_named
 from tasks.batches import find_unchanged, report_changes, run_changed
 from tasks.pool import Pool
 from tasks.session import run_name, session
@@ -53,6 +52,5 @@ def batch(
 
 
 def _run_here(request: Request) -> Result:
-    its_flow = getattr(importlib.import_module(f"flows.{request.command}"), request.command)
-    result: Result = its_flow(**request.flow_parameters())
+    result: Result = flow_named(request.command)(**request.flow_parameters())
     return result

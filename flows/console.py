@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from autocodabench.errors import InputError, LimitExceeded, ProductError, RunFailed
+from flows import flow_named
 
 if TYPE_CHECKING:
     from autocodabench.results import Result
@@ -119,7 +120,7 @@ def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoRe
             log.handlers[0].addFilter(
                 lambda record: record.module in ("batches", "pool") or record.threadName == "MainThread"
             )
-        flow = getattr(importlib.import_module(f"flows.{command}"), command)
+        flow = flow_named(command)
         sys.stdout, stdout = sys.stderr, sys.stdout  # nothing else may print beside the result
         try:
             result = flow(**request.flow_parameters())

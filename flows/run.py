@@ -209,6 +209,7 @@ def batch(
     concurrency: Annotated[
         int, Option(metavar="N", help="How many run at once.  [default: 2]", show_default=False)
     ] = 0,
+    pull: Annotated[bool, Option("--pull", help="Pull the images again first.")] = False,
     distribute: Annotated[bool, Option("--distribute", help="Send the experiments to the work pool.")] = False,
     model: Model = "",
     out: Out = "",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autocodabench.errors import MachineError, ProductError
 from autocodabench.results import Finding, Result, Severity, errors_in
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.engine import connect
 from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.images import local_image
@@ -33,7 +33,7 @@ def _image() -> Verdict:
         )
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
         outcome = Sandbox(Limits.of()).run(
-            Job(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")])
+            Program(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")])
         )
         if not Path(folder, "written").exists():
             raise MachineError(

@@ -46,13 +46,11 @@ def iteration(approach: Approach) -> None:
 @step
 def iterate(approach: Approach) -> None:
     show_progress = progress_bar(f"{approach.id}: time used")
-    with approach.running(approach.lab.earlier, approach.lab.round_state):
+    with approach.running():
         while not approach.why_ended:
             with suppress(Red):  # it is logged, and the next iteration goes on
-                iteration.with_options(task_run_name=f"{approach.id} iteration {approach.budget.state.iterations + 1}")(
-                    approach
-                )
-            approach.finish_iteration()
+                name = f"{approach.id} iteration {approach.budget.state.iterations + 1}"
+                iteration.with_options(task_run_name=name)(approach)
             show_progress(1 - approach.budget.left / approach.budget.total)
     show_progress(1)
 

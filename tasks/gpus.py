@@ -3,7 +3,6 @@
 import logging
 import socket
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,8 +15,8 @@ from prefect.client.schemas.actions import GlobalConcurrencyLimitCreate
 from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound, ObjectUnsupported
 from prefect.settings import get_current_settings
 
-from autocodabench.errors import MachineError
-from autocodabench.experiments.gpus import allowed_gpus
+from autocodabench.errors import MachineError, Stopped
+from autocodabench.experiments.gpus import allowed_gpus, require_gpus
 from autocodabench.runtime.engine import engine_errors
 from autocodabench.runtime.sandbox import GPU_LABEL, SANDBOX_LABEL, Sandbox
 from autocodabench.runtime.watchdog import remove_labelled, remove_orphans
@@ -139,13 +138,11 @@ class PrefectGpus:
 def one_gpu(sandbox: Sandbox, holder: str) -> Iterator[None]:
     """Wait for any free GPU, and give that one alone to the sandbox's containers."""
     pool = PrefectGpus(sandbox)
-    if not pool.ids:
-        raise MachineError(
-            "--gpu was given, but this machine has no GPU. Install its driver, or set AUTOCODABENCH_GPUS."
-        )
+    require_gpus(pool)
     log.info("Waiting for one of the GPUs %s", pool.ids)
     while not (held := next(((gpu, release) for gpu in pool.ids if (release := pool.try_hold([gpu], holder))), None)):
-        time.sleep(0.5)
+        if sandbox.stop.wait(0.5):
+            raise Stopped("The run was cancelled.")
     gpu, release = held
     log.info("Holding GPU %d", gpu)
     sandbox.limits = replace(sandbox.limits, gpus=(gpu,))

@@ -26,33 +26,38 @@ TRIES = 3
 PATIENCE = {"RUNNING": 30, "PENDING": 90}
 
 
+def _require_workers(*queues: str) -> None:
+    with get_client(sync_client=True) as client:
+        try:
+            client.read_deployment_by_name("score/cpu")
+            found = client.request("POST", "/work_pools/{name}/queues/filter", path_params={"name": POOL}).json()
+        except (ObjectNotFound, httpx.HTTPStatusError):
+            found = []
+    if not any(queue["name"] in queues and queue["status"] == "READY" for queue in found):
+        raise MachineError(
+            f"--distribute needs the deployments of prefect.yaml, and a worker on the queue '{queues[0]}' of the pool"
+            f" '{POOL}'. See docs/deployments.md."
+        )
+
+
 class Pool:
     def __init__(self, stop: threading.Event) -> None:
         self._stop = stop
-        with get_client(sync_client=True) as client:
-            try:
-                client.read_deployment_by_name("score/cpu")
-                workers = client.read_workers_for_work_pool(POOL)
-            except (ObjectNotFound, httpx.HTTPStatusError):
-                workers = []
-        if not any(worker.status == "ONLINE" for worker in workers):
-            raise MachineError(
-                f"--distribute needs the deployments of prefect.yaml, and a worker in the pool '{POOL}'. See"
-                " docs/deployments.md."
-            )
+        _require_workers("cpu", "gpu")
 
     def run(self, request: Request) -> Result:
-        _ = request.fingerprint
-        record = request.folder / "result.json"
-        while self._is_running(request):  # sent by a batch that was killed since
-            self._pause()
-        before, message = record.exists() and record.stat().st_mtime_ns, ""
+        started, record = time.monotonic(), request.folder / "result.json"
+        fingerprint, before, message = request.fingerprint, record.exists() and record.stat().st_mtime_ns, ""
+        reading = 3 * (time.monotonic() - started)  # a worker reads all inputs too, before it takes the lock
         for _ in range(TRIES):
+            while self._is_running(request):  # sent by a batch that was killed since
+                self._pause()
             sent: Any = run_deployment(
                 f"{request.command}/{'gpu' if request.gpu else 'cpu'}", parameters=request.flow_parameters(), timeout=0
             )
-            state = self._follow(sent.id, request)
-            stored = read_record(record)
+            state = self._follow(sent.id, request, reading)
+            is_ours = (read_record(request.folder / "run.json") or {}).get("fingerprint") == fingerprint
+            stored = read_record(record) if is_ours else None
             if (
                 stored
                 and (state.is_completed() or record.stat().st_mtime_ns != before)
@@ -64,10 +69,11 @@ class Pool:
                 break
             log.info("%s crashed, and is sent again. %s", request.name, message)
         raise MachineError(
-            f"Its worker left no result in {request.folder} ({message}). Is that folder shared, under the same path?"
+            f"Its worker left no result in {request.folder} ({message}). Is that folder shared, under the same path,"
+            " and are the settings the same?"
         )
 
-    def _follow(self, id: Any, request: Request) -> Any:
+    def _follow(self, id: Any, request: Request, reading: float) -> Any:
         seen, since = "", time.monotonic()
         with get_client(sync_client=True) as client:
             try:
@@ -79,9 +85,12 @@ class Pool:
                             return state
                         if state.type.value != seen or self._is_running(request):
                             seen, since = state.type.value, time.monotonic()
-                        elif time.monotonic() - since > PATIENCE.get(seen, float("inf")):
+                        elif seen == "SCHEDULED" and time.monotonic() - since > 120:
+                            _require_workers("gpu" if request.gpu else "cpu")
+                            since = time.monotonic()
+                        elif time.monotonic() - since > PATIENCE.get(seen, float("inf")) + reading:
                             client.set_flow_run_state(id, Crashed(message="Its worker is gone."), force=True)
-            except Stopped:
+            except (Stopped, MachineError):
                 client.set_flow_run_state(id, Cancelling() if seen in PATIENCE else Cancelled())
                 raise
 

@@ -307,6 +307,13 @@ def test_the_problems_requirements_reach_both_but_the_solvers_own_packages_do_no
     )
 
 
+def test_a_moved_image_tag_starts_a_new_revision(sandbox):
+    for image in (bare_image(), "autocodabench-cpu:1"):
+        sandbox.client.api.tag(image, "autocodabench-test-moving", "1", force=True)
+        result = run("score(1)", image="autocodabench-test-moving:1")
+    assert result.submissions == 1 and Path(result.run_dir, "revisions/1/approach_details").is_dir()
+
+
 def test_unusable_input_is_refused_with_its_cause():
     with pytest.raises(InputError, match="no function is_better"):
         run("", EVALUATOR.replace("is_better", "other"))

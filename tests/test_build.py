@@ -14,7 +14,7 @@ from images import PY37_PINS, PY312_PINS, look_alike
 from autocodabench.checks.validate import validate
 from autocodabench.compiler.assets import draw_logo
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.image_build import OUR_IMAGE
 from flows.build import build
 from flows.score import score
@@ -35,7 +35,7 @@ def plan(task, data, metric, baseline):
 
 
 def in_plain_python(sandbox, code):
-    done = sandbox.run(Job(OUR_IMAGE, [*PYTHON, "-c", code], [Mount(Path.cwd(), "/here")], "/here"))
+    done = sandbox.run(Program(OUR_IMAGE, [*PYTHON, "-c", code], [Mount(Path.cwd(), "/here")], "/here"))
     assert done.ok, done.stderr
     return [float(word) for word in done.stdout.split()]
 

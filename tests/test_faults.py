@@ -125,8 +125,11 @@ def test_a_distributed_batch_survives_a_killed_worker(tmp_path):
         ]
         eventually(
             lambda: subprocess.run(
-                [*PREFECT, "work-pool", "inspect", "autocodabench"], env=env, capture_output=True, text=True
-            ).stdout.count("WorkPoolStatus.READY")
+                [*PREFECT, "work-queue", "inspect", "cpu", "--pool", "autocodabench"],
+                env=env,
+                capture_output=True,
+                text=True,
+            ).stdout.count("Status.READY")
         )
         with subprocess.Popen(
             [*COMMAND, "batch", manifest, "--distribute", "--json"],

@@ -13,7 +13,7 @@ from prefect import get_client
 
 from autocodabench.errors import MachineError
 from autocodabench.experiments.gpus import driver_count
-from autocodabench.runtime.container import Job
+from autocodabench.runtime.container import Program
 from autocodabench.runtime.image_build import OUR_IMAGE
 from autocodabench.runtime.outcome import Limits
 from autocodabench.runtime.sandbox import Sandbox
@@ -99,7 +99,7 @@ def test_a_dead_holders_containers_go_first_and_another_servers_are_respected(mo
     pool, other = PrefectGpus(Sandbox(Limits.of())), Sandbox(Limits.of())
     PrefectGpus(other)
     other.labels["autocodabench.gpu-12"] = "1"
-    with other.start(Job(OUR_IMAGE, ["sleep", "99"])) as container:
+    with other.start(Program(OUR_IMAGE, ["sleep", "99"])) as container:
         pool.try_hold([12], "me")()
         assert container.removed()
     other.labels[SERVER_LABEL] = "another"

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -150,6 +151,17 @@ def test_a_limit_ends_the_run_and_resuming_does_not_pay_again(monkeypatch):
         assert "AUTOCODABENCH_MAX_REQUESTS" in stopped.error and Path(stopped.bundle_dir, "solution/model.py").exists()
         monkeypatch.delenv("AUTOCODABENCH_MAX_REQUESTS")
         assert build("game.md", model=OPENAI).usage.requests == len(heard) == 3
+
+
+def test_the_author_gets_neither_keys_nor_leave_to_invent_data(monkeypatch):
+    write(
+        ".", {".env": f"OPENAI_API_KEY={KEY}", "p.md": re.sub(r"The file .*", "Images drawn from our archive.", PLAN)}
+    )
+    with scripted(monkeypatch, []) as heard:
+        assert "No data is ever invented" in outcome(build, "p.md", model=OPENAI).error
+        with pytest.raises(InputError, match=r"holds \.env"):
+            build("p.md", data=".", model=OPENAI)
+    assert not heard
 
 
 def test_the_model_is_not_asked_for_data_that_is_not_there_and_is_asked_when_told_to(monkeypatch):

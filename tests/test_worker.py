@@ -187,14 +187,14 @@ def test_an_ordinary_user_can_run_and_then_delete_what_was_written(sandbox):
     code = f"""
 import os, shutil, sys
 from pathlib import Path
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Program, Mount
 from autocodabench.runtime.sandbox import Limits, Sandbox
 from autocodabench.runtime import watchdog
 sandbox = Sandbox(Limits.of())
 if os.getuid() == 0:
     os.setgroups([os.stat("/var/run/docker.sock").st_gid]); os.setgid(4242); os.setuid(4242)
 folder = Path(sys.argv[1], "work"); folder.mkdir()
-job = Job({OUR_IMAGE!r}, ["sh", "-c", "mkdir /w/a && id -u > /w/a/b"], [Mount(folder, "/w", "rw")])
+job = Program({OUR_IMAGE!r}, ["sh", "-c", "mkdir /w/a && id -u > /w/a/b"], [Mount(folder, "/w", "rw")])
 done = Sandbox(Limits.of()).run(job)
 assert done.ok and (folder / "a/b").stat().st_uid == os.getuid(), done
 shutil.rmtree(folder)

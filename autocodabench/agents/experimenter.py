@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
 from autocodabench.agents.provider import LimitReached, ModelGaveUp, OutOfTime
@@ -48,7 +47,7 @@ class ModelExperimenter:
         self._assistant = assistant
 
     def iterate(self, approach: Approach, shell: Shell) -> str | None:
-        desk, submissions, warned = _Desk(approach, shell), approach.ledger.count, False
+        tools, submissions, warned = _ExperimentTools(approach, shell), approach.ledger.count, False
         name = f"{approach.id}-iteration-{approach.budget.state.iterations + 1}"
         instructions = prompt(
             "experimenter",
@@ -58,10 +57,10 @@ class ModelExperimenter:
             network=approach.lab.request.network,
         )
         conversation = Conversation(
-            self._assistant, name, instructions, [desk.shell, desk.read_file, desk.write_file], replay=False
+            self._assistant, name, instructions, [tools.shell, tools.read_file, tools.write_file], replay=False
         )
         conversation.deadline = time.monotonic() + approach.budget.left
-        conversation.say(desk.brief())
+        conversation.say(tools.brief())
         try:
             while conversation.turn() and approach.budget.left > 0 and not conversation.full:
                 if approach.budget.warning and not warned:
@@ -79,7 +78,7 @@ class ModelExperimenter:
         return "The model stopped without a new submission." if idle else None
 
 
-class _Desk:
+class _ExperimentTools:
     def __init__(self, approach: Approach, shell: Shell) -> None:
         self._approach, self._shell, self._folder = approach, shell, approach.workspace.inside
 
@@ -171,10 +170,9 @@ def propose(assistant: Assistant, lab: Lab, round: int, count: int) -> list[Hypo
             seconds=lab.request.seconds,
         )
     )
-    with suppress(OutOfTime):
-        for _ in range(4):
-            if not conversation.turn():
-                conversation.say("Call hand_in with your hypotheses.")
-            if found:
-                return found
+    for _ in range(4):
+        if not conversation.turn():
+            conversation.say("Call hand_in with your hypotheses.")
+        if found:
+            return found
     raise ModelGaveUp(f"The model proposed no hypotheses for round {round}.")

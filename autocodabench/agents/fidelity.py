@@ -113,7 +113,7 @@ def named_in(plan: Plan, section: int) -> list[str]:
     ]
 
 
-def fault_in_preparation(plan: Plan, script: str) -> str | None:
+def fault_in_preparation(plan: Plan, script: str, *, may_generate: bool) -> str | None:
     calls, named = (
         Calls({"prepare.py": script.encode()}),
         [code for code in named_in(plan, 2) if re.search(r"(load|make|fetch)_", code)],
@@ -122,9 +122,7 @@ def fault_in_preparation(plan: Plan, script: str) -> str | None:
     if absent := list(calls.lacks(named)):
         return f"The plan's data comes from {absent[0]}, and the script does not make that call."
     foreign = sorted(name for name in calls.names(_GENERATOR) if name not in " ".join([said, *named]))
-    if foreign and (
-        any("_" in name and name != "standard_normal" for name in foreign) or not asks_for_generated_data(plan)
-    ):
+    if foreign and (any("_" in name and name != "standard_normal" for name in foreign) or not may_generate):
         return (
             f"{foreign[0]} would bring in data that the plan does not name. To split or shuffle, use permutation,"
             " shuffle or train_test_split."
@@ -141,9 +139,11 @@ def fault_in_preparation(plan: Plan, script: str) -> str | None:
 
 def asks_for_generated_data(plan: Plan) -> bool:
     said = " ".join(each.text for each in plan.prose if each.section == 2 and each.field != "note")
-    return not plan.source.file and bool(
-        re.search(r"(?i)(?<!not )(?<!no )\b(synthetic|generated?|simulated?|drawn from)\b", said)
+    asked = (
+        r"(?i)(?<!not )(?<!no )(?<!never )\b(synthetic|simulated?|(randomly|procedurally) generated|generated"
+        r" (randomly|at random|with seed))\b"
     )
+    return not plan.source.file and bool(re.search(asked, said))
 
 
 def review_bundle(plan: Plan, prepared: dict[str, str], snapshot: Snapshot) -> list[Finding]:

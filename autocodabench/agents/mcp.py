@@ -33,7 +33,7 @@ class _AgentBuild(BuildRequest):
         return self.fingerprint
 
 
-class Desk:
+class RunTools:
     def __init__(self) -> None:
         self._studio: Studio | None = None
         self._last: BuildRequest | None = None
@@ -112,7 +112,7 @@ class Desk:
 
 
 def serve() -> None:
-    desk, turn = Desk(), threading.Lock()
+    runs, turn = RunTools(), threading.Lock()
     server = MCPServer("autocodabench", instructions=prompt("author") + prompt("outside-agent"))
 
     def add(method: Callable[..., str], owner: Callable[[], object]) -> None:
@@ -128,11 +128,11 @@ def serve() -> None:
         tool.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]
         server.add_tool(tool, structured_output=False)
 
-    for kind, owner in ((Desk, lambda: desk), (Studio, desk.studio)):
+    for kind, owner in ((RunTools, lambda: runs), (Studio, runs.studio)):
         for name, method in vars(kind).items():
             if name.startswith("autocodabench_"):
                 add(method, owner)
     try:
         server.run("stdio")
     finally:
-        desk.close(Failure("The agent ended without zipping the bundle."))
+        runs.close(Failure("The agent ended without zipping the bundle."))

@@ -12,7 +12,7 @@ from autocodabench.plan.model import Plan
 from autocodabench.proof.workbench import Workbench
 from autocodabench.runs import read_record
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.outcome import Outcome
 from autocodabench.text import listing
 
@@ -20,6 +20,7 @@ from autocodabench.text import listing
 class Preparation:
     def __init__(self, bench: Workbench, plan: Plan, data: Path | None) -> None:
         self._bench, self._plan, self._data = bench, plan, data
+        self._may_generate = data is None and asks_for_generated_data(plan)
         self._logs = bench.job.run.folder / "run_logs" / "preparation"
         self.hashes: dict[str, str] = (read_record(self._logs / "files.json") or {}).get("hashes", {})
 
@@ -27,12 +28,12 @@ class Preparation:
     def reads_files(self) -> bool:
         """Whether the data must come from the organiser, as the plan names no loader and asks for none to be made."""
         loads = any(re.search(r"(load|make|fetch)_|datasets\.", code) for code in named_in(self._plan, 2))
-        return not loads and not asks_for_generated_data(self._plan)
+        return not loads and not self._may_generate
 
     def run(self, script: str, *, keep: bool) -> str:
         folder = Path(tempfile.mkdtemp(dir=self._bench.job.run.scratch))
         try:
-            if keep and (fault := fault_in_preparation(self._plan, script)):
+            if keep and (fault := fault_in_preparation(self._plan, script, may_generate=self._may_generate)):
                 raise ToolRefused(fault)
             outcome, wrote = self._execute(script, folder / "real", self._data)
             printed = outcome.stdout + outcome.stderr
@@ -68,7 +69,7 @@ class Preparation:
         )
         job = self._bench.job
         outcome = job.sandbox.run(
-            Job(
+            Program(
                 job.image.id,
                 [*PYTHON, "/job/prepare.py"],
                 [Mount(folder / "job", "/job"), Mount(folder / "out", "/out", "rw"), shown],

@@ -158,5 +158,8 @@ def _explained(error: ModelHTTPError, name: str) -> Exception:
     if error.status_code == 404:
         return InputError(f"The server does not know {name} ({said}). Check the model's name and the server's address.")
     if error.status_code < 500 and error.status_code != 429:
-        return ModelGaveUp(f"The server of {name} refuses the request ({said}).")
+        too_long = re.search(
+            r"(?i)context|too (long|large)|tool", said
+        )  # anything else, such as no credit, is not the model's doing
+        return (ModelGaveUp if too_long else MachineError)(f"The server of {name} refuses the request ({said}).")
     return MachineError(f"The server of {name} keeps failing ({said}). The same command resumes the run.")

@@ -19,7 +19,7 @@ from autocodabench.repair.model import Diagnosis, Files, Repair
 from autocodabench.repair.probe import Probe
 from autocodabench.results import Deviation, Record
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.text import shorten
 
 MAX_TURNS = 30
@@ -43,7 +43,7 @@ class ModelRepairer:
         self._assistant, self._probe, self._interface = assistant, probe, interface
 
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
-        desk = _Desk(
+        tools = _RepairTools(
             files,
             {f"bundle/{name}": content for name, content in (self._interface or {}).items()},
             self._probe,
@@ -51,17 +51,17 @@ class ModelRepairer:
             diagnosis,
         )
         name = f"repairer-{hash_values(files, diagnosis.stage, len(diagnosis.earlier))[:10]}"
-        tools: list[Callable[..., str]] = [
-            desk.read_file,
-            desk.write_file,
-            desk.edit_file,
-            desk.move_file,
-            desk.try_python,
-            desk.check_edits,
-            desk.finish,
+        offered: list[Callable[..., str]] = [
+            tools.read_file,
+            tools.write_file,
+            tools.edit_file,
+            tools.move_file,
+            tools.try_python,
+            tools.check_edits,
+            tools.finish,
         ]
         conversation = Conversation(
-            self._assistant, name, prompt("repairer", submission=self._interface is not None), tools
+            self._assistant, name, prompt("repairer", submission=self._interface is not None), offered
         )
         packages = self._probe.ask(image).as_text("the run's")
         conversation.say(
@@ -69,20 +69,20 @@ class ModelRepairer:
                 "repair-brief",
                 files=list(files)[:200],
                 attempts=5 if self._interface is None else 4,
-                shown=_small(desk.files | desk.read_only),
-                interface=list(desk.read_only)[:100],
+                shown=_small(tools.files | tools.read_only),
+                interface=list(tools.read_only)[:100],
                 diagnosis=diagnosis,
                 packages=packages[:6000],
             )
         )
         try:
             for _ in range(MAX_TURNS):
-                if not conversation.turn() or desk.changes is not None:
+                if not conversation.turn() or tools.changes is not None:
                     break
         except ModelGaveUp as error:
             diagnosis.advice = f"The model gave no repair. {error}"
             return None
-        return Repair(desk.files, desk.deviations(files))
+        return Repair(tools.files, tools.deviations(files))
 
 
 def _small(files: Files) -> dict[str, str]:
@@ -96,7 +96,7 @@ def _small(files: Files) -> dict[str, str]:
     return {name: text for (name, text), size in zip(texts.items(), sizes, strict=True) if size < 15_000}
 
 
-class _Desk:
+class _RepairTools:
     def __init__(self, files: Files, read_only: Files, probe: Probe, image: str, diagnosis: Diagnosis) -> None:
         self._before, self._diagnosis = files, diagnosis
         self.files, self.read_only, self._probe, self._image = dict(files), read_only, probe, image
@@ -139,7 +139,7 @@ class _Desk:
             write_files(Path(folder), {**self.files}, self._probe.scratch)
             command = [*PYTHON, "-c", code[:50_000].replace("\0", "")]
             outcome = self._probe.sandbox.run(
-                Job(self._image, command, [Mount(Path(folder), "/code")], "/code", seconds=120)
+                Program(self._image, command, [Mount(Path(folder), "/code")], "/code", seconds=120)
             )
         return outcome.stdout + outcome.stderr
 

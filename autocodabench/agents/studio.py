@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from autocodabench.agents.editing import PAGE, as_content, inside, page_of, relative, replaced
@@ -19,7 +18,6 @@ from autocodabench.compiler.data import stop, table_of
 from autocodabench.compiler.write import public_labels
 from autocodabench.errors import InputError, ToolRefused
 from autocodabench.files import write_atomically
-from autocodabench.plan.expressions import CODE
 from autocodabench.plan.model import Plan
 from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.workbench import Kind, Workbench
@@ -39,7 +37,9 @@ def as_lines(findings: list[Finding]) -> str:
 
 class Studio:
     def __init__(self, bench: Workbench, request: BuildRequest, plan: Plan) -> None:
-        self.bench, self.plan, self.data = bench, plan, _organisers_data(request, plan)
+        table = table_of(plan, request.data_folder)
+        self.bench, self.plan = bench, plan
+        self.data = table.resolve() if table and not request.data else request.data_for_author(plan)
         self._preparation = Preparation(bench, plan, self.data)
         if self._preparation.reads_files and not self.data:
             stop(
@@ -208,7 +208,7 @@ class Studio:
 
     def autocodabench_log_event(self, kind: str, payload: dict[str, Any] | None = None) -> str:
         """Add an event to the run's log."""
-        self.bench.job.run.event(kind[:100], **{"by": "agent"} | (payload or {}))
+        self.bench.job.run.event(kind[:100], **(payload or {}) | {"by": "agent"})
         return "Logged."
 
     def autocodabench_snapshot_spec(self, filename: str, body: str) -> str:
@@ -274,18 +274,3 @@ class Studio:
             f"ok: false ({bench.attempts_left(kind)} attempts are"
             f" left)\n{error}\n{as_lines(proof.trial.findings)}\n{output}{ported}"
         )
-
-
-def _organisers_data(request: BuildRequest, plan: Plan) -> Path | None:
-    """--data, or what the plan names beside itself. Never the plan's whole folder, which may hold anything."""
-    table = table_of(plan, request.data_folder)
-    if request.data or table:
-        return (request.data_folder if request.data else table or Path()).resolve()
-    named = [
-        span.strip("/")
-        for each in plan.prose
-        if each.section == 2
-        for span in re.findall(CODE, each.text)
-        if re.fullmatch(r"\w[\w -]{0,99}(\.\w+)?/?", span)
-    ]
-    return next((path.resolve() for name in named if (path := request.data_folder / name).exists()), None)

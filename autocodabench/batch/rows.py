@@ -11,6 +11,7 @@ from pathlib import Path
 from docker.errors import DockerException
 
 from autocodabench.batch.manifest import BatchRequest, Experiment
+from autocodabench.directions import is_timing
 from autocodabench.errors import InputError
 from autocodabench.files import write_atomically, write_json
 from autocodabench.job import finished
@@ -30,7 +31,7 @@ def unchanged(experiment: Experiment, batch: BatchRequest) -> Row | None:
         request.force = (
             batch.force or time.time() - (request.folder / "result.json").stat().st_mtime > batch.max_seconds
         )
-    with suppress(InputError):  # its own run says so
+    with suppress(InputError, OSError):  # its own run says so
         if result := finished(request, failures_too=True):
             return row_of(experiment, result, cached=True)
     return None
@@ -98,7 +99,7 @@ def _change(old: Row, new: Row) -> Change | None:
         key
         for key in new.scores
         if key in old.scores
-        and not re.search(r"(?i)time|duration|second", key)
+        and (key in new.sorting or not is_timing(key))
         and not math.isclose(old.scores[key], new.scores[key], abs_tol=1e-9)
     ]
     worse = any(

@@ -14,7 +14,7 @@ from autocodabench.plan.model import Kind, Plan
 from autocodabench.plan.reader import FILE
 from autocodabench.results import Failure, Record
 from autocodabench.runtime.channel import our_script
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.sandbox import Sandbox
 
 PREPARE = Path(__file__).with_name("inside") / "prepare.py"
@@ -61,7 +61,7 @@ def prepare_data(plan: Plan, table: Path | None, sandbox: Sandbox, image: str, o
     write_json(job_folder / "job.json", job)
     command, script = our_script(PREPARE, out.parent)
     outcome = sandbox.run(
-        Job(image, command, [script, Mount(job_folder, "/job"), Mount(out, "/out", "rw")], seconds=3600)
+        Program(image, command, [script, Mount(job_folder, "/job"), Mount(out, "/out", "rw")], seconds=3600)
     )
     if scrub(out) or not outcome.ok:
         stop(

@@ -15,11 +15,12 @@ from autocodabench.experiments.lab import Lab
 from autocodabench.experiments.ledger import Ledger
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.service import GRACE_SECONDS, MAX_SUBMISSION_BYTES, Service
+from autocodabench.experiments.sessions import GpuSessions
 from autocodabench.experiments.shell import Shell, ShellDied, open_shell
 from autocodabench.experiments.workspace import INSIDE, Workspace
 from autocodabench.results import Finding, Standing
 from autocodabench.runtime.channel import our_script
-from autocodabench.runtime.container import Job
+from autocodabench.runtime.container import Program
 from autocodabench.runtime.outcome import last_error
 from autocodabench.text import printable, shorten
 
@@ -57,26 +58,36 @@ class Approach:
         self.workspace = Workspace(lab.job.run, id, alone=lab.request.command == "approach")
         self.budget = Budget(lab.request.seconds, self.workspace.private / "state.json", self.workspace.time)
         self.findings: list[Finding] = []
-        self.ended: str | None = None  # why, if before its time
+        # Why, if before its time. A failure is tried again on resuming, but an approach that had its result is done.
+        self.ended: str | None = (
+            self.budget.state.ended if self.budget.state.ended_within == self.budget.total else None
+        )
         self._failures: list[tuple[str, str]] = []
         self._partial_line, self._lines = "", 0
 
     @contextmanager
-    def running(self, earlier: list[str], round_state: dict[str, str]) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         gpus = json.dumps({"allowed_gpu_ids": self.lab.pool.ids if self.lab.pool else []})
-        self.workspace.prepare(self.hypothesis, earlier, round_state | {".gpu_config.json": gpus}, self.lab.mounts)
+        self.workspace.prepare(
+            self.hypothesis, self.lab.earlier, self.lab.round_state | {".gpu_config.json": gpus}, self.lab.mounts
+        )
         try:
             with self.lab.grader(self.id, self.workspace.for_grader()) as grader:
                 self.ledger = Ledger(self.workspace.records, grader.improvements)
-                self._service = Service(
-                    self.workspace, grader, self.ledger, self.budget, self.lab.pool, self.lab.job.image.id
-                )
+                sessions = GpuSessions(self.lab.pool, self.id, self.lab.job.image.id)
+                self._service = Service(self.workspace, grader, self.ledger, self.budget, sessions)
                 self.say(
                     f"{'Resumed' if self.budget.state.seconds_used else 'Started'} with {max(0, self.budget.left):.0f}"
                     f" s and {self.ledger.count} submissions."
                 )
                 with self.budget.running(self.say):
                     yield
+                    if (
+                        self.ended
+                        and self.ledger.best
+                        and not getattr(self.lab.job.result.usage, "limit_reached", False)
+                    ):
+                        self.budget.state.ended, self.budget.state.ended_within = self.ended, self.budget.total
                 self.say(
                     f"Ended: {self.why_ended} Best score: {self.ledger.best['score'] if self.ledger.best else 'none'}."
                 )
@@ -94,40 +105,40 @@ class Approach:
         )
 
     def attempt(self) -> str | None:
-        """Commit the code and let the experimenter work, in a fresh container. Return what went wrong."""
+        """One iteration, in a fresh container. Return what went wrong."""
         count, valid, code = self.ledger.count, self.ledger.valid, ""
         try:
             with open_shell(self.lab.job.sandbox, self._job(), self._service.answer, self._on_output) as shell:
-                if not shell.order(None)["git"]:
-                    self.findings.append(
-                        finding(
-                            "no-git",
-                            "The image has no git, so no score is tied to a commit.",
-                            "Add git to the image.",
-                            self.id,
-                        )
-                    )
-                code = str(shell.order({"kind": "commit", "solution": self.hypothesis.summary}))
+                code = self._commit(shell)
                 error = self._experimenter.iterate(self, shell)
-                with suppress(TypeError, ValueError):
-                    self.budget.state.commits = [
-                        (str(commit)[:64], printable(str(text))[:300])
-                        for commit, text in shell.order({"kind": "log"}, 3)[:500]
-                    ]
+                self._read_commits(shell)
         except ShellDied as died:
             error = str(died) if self.budget.left > 0 else None
         finally:
             self._service.release_gpus()
-        if not error and self.ledger.last and self.ledger.count > count and self.ledger.valid == valid:
-            error = f"No submission was valid: {shorten(self.ledger.last['error'] or self.ledger.last['notes'], 300)}"
-        elif not error and self.ledger.count == count and not self.ledger.best and not self.why_ended:
-            error = "It ended without a graded submission."
+        error = error or self._fault_in_results(count, valid)
         self._note_failure(code, error)
-        return error
-
-    def finish_iteration(self) -> None:
         self.budget.state.iterations += 1
         self.budget.save()
+        return error
+
+    def _commit(self, shell: Shell) -> str:
+        if not shell.order(None)["git"]:
+            message = "The image has no git, so no score is tied to a commit."
+            self.findings.append(finding("no-git", message, "Add git to the image.", self.id))
+        return str(shell.order({"kind": "commit", "solution": self.hypothesis.summary}))
+
+    def _read_commits(self, shell: Shell) -> None:
+        with suppress(TypeError, ValueError, ShellDied):  # they are only for the report
+            log = shell.order({"kind": "log"}, 5)[:500]
+            self.budget.state.commits = [(str(commit)[:64], printable(str(text))[:300]) for commit, text in log]
+
+    def _fault_in_results(self, count_before: int, valid_before: int) -> str | None:
+        ledger = self.ledger
+        if ledger.last and ledger.count > count_before and ledger.valid == valid_before:
+            return f"No submission was valid: {shorten(ledger.last['error'] or ledger.last['notes'], 300)}"
+        idle = ledger.count == count_before and not ledger.best and not self.why_ended
+        return "It ended without a graded submission." if idle else None
 
     def say(self, text: str) -> None:
         log.info("%s: %s", self.id, text)
@@ -171,7 +182,7 @@ class Approach:
         ):
             self.ended = f"The same failure came three times with unchanged code. {error}"
 
-    def _job(self) -> Job:
+    def _job(self) -> Program:
         our_script(INSIDE / "repository.py", self.lab.job.run.scratch, "relay")
         command, script = our_script(INSIDE / "relay.py", self.lab.job.run.scratch)
         env = {
@@ -188,7 +199,7 @@ class Approach:
         }
         gpus = tuple(self.lab.pool.ids) if self.lab.pool and driver_count() else ()
         mounts = [script, *self.workspace.for_experimenter()]
-        return Job(
+        return Program(
             self.lab.job.image.id,
             command,
             mounts,

@@ -17,6 +17,8 @@ class State(Record):
     began: float = 0
     seconds_used: float = 0
     iterations: int = 0
+    ended: str | None = None
+    ended_within: float = 0  # the budget at that time; a larger one lets it go on
     commits: list[tuple[str, str]] = []
 
 

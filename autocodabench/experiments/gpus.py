@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Protocol
 
-from autocodabench.errors import InputError
+from autocodabench.errors import InputError, MachineError
 from autocodabench.settings import settings
 
 
@@ -33,6 +33,13 @@ def allowed_gpus() -> list[int]:
     if not all(each.isascii() and each.isdigit() for each in listed):
         raise InputError(f"AUTOCODABENCH_GPUS={settings().gpus} is not a list of GPU numbers. Write it like 0,1.")
     return sorted(set(map(int, listed))) or list(range(driver_count()))
+
+
+def require_gpus(pool: GpuPool | None) -> None:
+    if not pool or not pool.ids:
+        raise MachineError(
+            "--gpu was given, but this machine has no GPU. Install its driver, or set AUTOCODABENCH_GPUS."
+        )
 
 
 def memory_of(gpu: int) -> dict[str, float]:

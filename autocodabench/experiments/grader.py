@@ -1,19 +1,46 @@
 """The hidden grader: a container of its own, which sees the workspace read-only."""
 
+import base64
 import dataclasses
 import threading
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from autocodabench.errors import InputError, Stopped
+from pydantic import Field
+
+from autocodabench.errors import InputError, MachineError
+from autocodabench.experiments.gpus import driver_count
+from autocodabench.experiments.sessions import visible
 from autocodabench.experiments.workspace import INSIDE, MAX_LOG_BYTES
+from autocodabench.results import Record
 from autocodabench.runtime.channel import Channel, converse, our_script
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.outcome import last_error
 from autocodabench.runtime.sandbox import Sandbox
 
 START_SECONDS = 300
+
+
+class Candidate(NamedTuple):
+    approach_id: str
+    path: str
+    content: bytes
+    solution: dict[str, Any]
+    metadata: dict[str, Any]
+    commit: dict[str, Any]
+
+
+class Graded(Record):
+    score: float | None = Field(default=None, allow_inf_nan=False)
+    valid: bool = False
+    opt_target_met: bool = False
+    message: str = ""
+    error: str = ""
+    public_metrics: dict[str, Any] = {}
+    graded_at: str = ""
+    better: bool = False
+    failed: bool = False  # the evaluator crashed or timed out
 
 
 class EvaluatorFailed(Exception):
@@ -33,7 +60,7 @@ class Grader(ExitStack):
         env = {"CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"} | (
             {"PYTHONPATH": "/requirements"} if any(each.target == "/requirements" for each in mounts) else {}
         )
-        self._job = Job(
+        self._job = Program(
             image,
             command,
             [script, Mount(hidden, "/hidden_eval"), *mounts],
@@ -54,13 +81,27 @@ class Grader(ExitStack):
         """The places of the scores, best first. Ties keep their order."""
         return self._compare("rank", scores)
 
-    def grade(self, request: dict[str, Any], gpu_job: dict[str, Any] | None) -> Any:
-        """`gpu_job` changes the job, for a container of its own with the GPUs that the experimenter holds."""
-        if gpu_job is None:
-            return self._ask(request | {"kind": "grade"})
-        job = dataclasses.replace(self._job, **gpu_job | {"env": self._job.env | gpu_job["env"]})
-        with converse(self._sandbox, job, self._keep) as channel:
-            return self._exchange(channel, request | {"kind": "grade"}, START_SECONDS)
+    def grade(self, candidate: Candidate, best: float | None, seconds: float, gpus: list[int]) -> Graded:
+        """With `gpus`, in a container of its own that has exactly those."""
+        context = {"workspace_root": "/workspace", "approach_id": candidate.approach_id, "metadata": candidate.metadata}
+        content = base64.b64encode(candidate.content).decode()
+        request = {
+            "kind": "grade",
+            "name": candidate.path,
+            "content": content,
+            "context": context,
+            "best": best,
+            "seconds": seconds,
+        }
+        try:
+            if not gpus:
+                return Graded.model_validate(self._ask(request))
+            env = self._job.env | {"CUDA_VISIBLE_DEVICES": visible(gpus, gpus)}
+            job = dataclasses.replace(self._job, env=env, gpus=tuple(gpus) if driver_count() else ())
+            with converse(self._sandbox, job, self._keep) as channel:
+                return Graded.model_validate(self._exchange(channel, request, START_SECONDS))
+        except EvaluatorFailed as failure:
+            return Graded(error=str(failure), failed=True)
 
     def _compare(self, kind: str, scores: list[float]) -> list[int]:
         try:
@@ -84,7 +125,7 @@ class Grader(ExitStack):
         answer = channel.receive(request["seconds"] + patience)
         if answer is None:
             if channel.container.removed():
-                raise Stopped(
+                raise MachineError(
                     "The grader's container was removed, perhaps by a restart of Docker. The same command resumes the"
                     " run."
                 )

@@ -4,9 +4,8 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from autocodabench.checks.catalogue import finding
-from autocodabench.errors import MachineError
 from autocodabench.experiments.environment import requirement_mounts
-from autocodabench.experiments.gpus import GpuPool, driver_count
+from autocodabench.experiments.gpus import GpuPool, driver_count, require_gpus
 from autocodabench.experiments.grader import Grader
 from autocodabench.experiments.ledger import BEST, Entry
 from autocodabench.experiments.problem import Hypothesis
@@ -34,10 +33,8 @@ class Lab:
         assistant: "Assistant | None",
     ) -> None:
         self.job, self.request, self.pool, self.assistant = job, request, pool, assistant
-        if request.gpu and not (pool and pool.ids):
-            raise MachineError(
-                "--gpu was given, but this machine has no GPU. Install its driver, or set AUTOCODABENCH_GPUS."
-            )
+        if request.gpu:
+            require_gpus(pool)
         if pool and not driver_count():
             message = (
                 "AUTOCODABENCH_GPUS names GPUs, but no NVIDIA driver answers: their slots are held, and no device is"

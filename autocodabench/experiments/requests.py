@@ -7,7 +7,7 @@ from pathlib import Path
 from autocodabench.errors import InputError
 from autocodabench.experiments.problem import Hypothesis, Problem, duration, read_hypotheses, solver_files
 from autocodabench.files import hash_values
-from autocodabench.requests import Request, path_of, sizes_and_times
+from autocodabench.requests import Request, keep_keys_from, path_of, sizes_and_times
 
 MAX_SIDE_BY_SIDE = 64
 
@@ -54,6 +54,7 @@ class ExperimentRequest(Request):
                 f"{self.command} needs an experimenter and hypotheses. Give --solver PATH with your hypotheses, or"
                 " --model."
             )
+        keep_keys_from(data)
         problem.keep_hidden_from(data, self.solver_path, problem.initial_code, *(idea.solver for idea in self.ideas))
         if data and self.folder.resolve().is_relative_to(data):
             raise InputError(
@@ -70,6 +71,7 @@ class ExperimentRequest(Request):
             self.command,
             problem.identity(),
             ideas,
+            self.solver_path and solver_files(self.solver_path).digest,
             data and sizes_and_times(data),
             self.image,
             self.model_dump(include={"id", "approaches"}),

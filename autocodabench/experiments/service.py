@@ -6,7 +6,6 @@ import json
 import logging
 import math
 import re
-import secrets
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -14,9 +13,9 @@ from typing import Any
 
 from autocodabench.errors import InputError
 from autocodabench.experiments.budget import Budget
-from autocodabench.experiments.gpus import GpuPool, driver_count, memory_of
-from autocodabench.experiments.grader import EvaluatorFailed, Grader
+from autocodabench.experiments.grader import Candidate, Graded, Grader
 from autocodabench.experiments.ledger import Entry, Ledger
+from autocodabench.experiments.sessions import GpuSessions, visible
 from autocodabench.experiments.workspace import Workspace
 from autocodabench.settings import settings
 
@@ -25,7 +24,6 @@ MAX_SUBMISSION_BYTES = 16 * 1024**2
 MAX_NESTING = 100
 GRACE_SECONDS = 10  # for a grading that is under way at the deadline
 _VAGUE = re.compile(r"v\d|(retry|rerun|tuned?|updated?|fix|bugfix|debug|minor|small|delay)\b", re.I)
-_SHOWN = ("score", "valid", "opt_target_met", "message", "error", "public_metrics", "graded_at")
 
 
 class Refused(Exception):
@@ -33,28 +31,19 @@ class Refused(Exception):
 
 
 class Service:
-    def __init__(
-        self, workspace: Workspace, grader: Grader, ledger: Ledger, budget: Budget, pool: GpuPool | None, image: str
-    ) -> None:
-        self._workspace, self._grader, self._ledger, self._budget, self._pool, self._image = (
-            workspace,
-            grader,
-            ledger,
-            budget,
-            pool,
-            image,
-        )
+    def __init__(self, workspace: Workspace, grader: Grader, ledger: Ledger, budget: Budget, gpus: GpuSessions) -> None:
+        self._workspace, self._grader, self._ledger = workspace, grader, ledger
+        self._budget, self._gpus = budget, gpus
         self._grader_seconds = settings().grader_seconds
-        self._grading, self._holding = threading.Lock(), threading.Lock()
-        self._held: dict[str, tuple[list[int], Callable[[], None]]] = {}
+        self._grading = threading.Lock()
 
     def answer(self, kind: str, body: dict[str, Any]) -> tuple[int, Any]:
-        handlers = {
+        handlers: dict[str, Callable[[dict[str, Any]], object]] = {
             "grade": self._grade,
             "is_better": self._is_better,
-            "gpu_info": self._gpu_info,
-            "gpu_hold": self._gpu_hold,
-            "gpu_release": self._gpu_release,
+            "gpu_info": lambda _: {"gpus": self._gpus.info()},
+            "gpu_hold": self._hold_gpus,
+            "gpu_release": lambda body: self.release_gpus(str(body["token"])),
         }
         try:
             if body.get("approach_id", self._workspace.id) != self._workspace.id:
@@ -65,118 +54,69 @@ class Service:
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
             return 400, f"The request cannot be used ({type(error).__name__})."
 
-    def release_gpus(self) -> None:
-        for token in list(self._held):
-            self._gpu_release({"token": token})
+    def release_gpus(self, token: str | None = None) -> None:
+        with self._grading:  # a grading on these GPUs ends first
+            self._gpus.release(token)
 
     def _grade(self, body: dict[str, Any]) -> dict[str, Any]:
-        content = base64.b64decode(body["content"])
-        solution, metadata = (
-            _solution_in(content),
-            _strict(body["metadata"]) if isinstance(body.get("metadata"), dict) else {},
-        )
-        context = {"workspace_root": "/workspace", "approach_id": self._workspace.id, "metadata": metadata}
-        path, git = str(body["submission_path"]), body["git"]
+        candidate = self._candidate(body)
+        with self._grading:
+            if self._budget.left <= 0:
+                raise Refused(403, "The time budget is spent.")
+            best = self._ledger.best["score"] if self._ledger.best else None
+            seconds = min(self._grader_seconds, self._budget.left + GRACE_SECONDS)
+            graded = self._grader.grade(candidate, best, seconds, self._gpus.held_under(body.get("gpu_lock_token")))
+            graded.public_metrics, graded.graded_at = _strict(graded.public_metrics), graded.graded_at or _now()
+            self._ledger.add(_entry(candidate, graded), better=graded.better)
+        if graded.better:
+            self._workspace.milestone(f"New best score: {graded.score!r} (submission {self._ledger.count}).")
+        if graded.failed:
+            raise Refused(500, graded.error)
+        return graded.model_dump(exclude={"better", "failed"}) | {"best_result_updated": graded.better}
+
+    def _candidate(self, body: dict[str, Any]) -> Candidate:
+        content, git = base64.b64decode(body["content"]), body["git"]
+        metadata = _strict(body["metadata"]) if isinstance(body.get("metadata"), dict) else {}
         commit = {
             "code_git_hash": git["hash"] and str(git["hash"])[:64],
             "code_git_dirty": git["dirty"] and True,
             "code_commit_message": str(git["message"])[:2000],
         }
-        with self._grading:
-            if self._budget.left <= 0:
-                raise Refused(403, "The time budget is spent.")
-            best, seconds = self._ledger.best, min(self._grader_seconds, self._budget.left + GRACE_SECONDS)
-            request = {
-                "name": path,
-                "content": body["content"],
-                "context": context,
-                "best": best and best["score"],
-                "seconds": seconds,
-            }
-            try:
-                graded, failed = self._grader.grade(request, self._gpu_job(body.get("gpu_lock_token"))), False
-            except EvaluatorFailed as failure:
-                graded, failed = (
-                    {
-                        "score": None,
-                        "valid": False,
-                        "opt_target_met": False,
-                        "message": "",
-                        "error": str(failure),
-                        "public_metrics": {},
-                        "better": False,
-                    },
-                    True,
-                )
-            graded |= {
-                "public_metrics": _strict(graded["public_metrics"]),
-                "graded_at": graded.get("graded_at") or _now(),
-            }
-            entry: Entry = {
-                "approach_id": self._workspace.id,
-                "description": solution["description"].strip(),
-                **{key: graded[key] for key in ("score", "valid", "opt_target_met")},
-                "notes": graded["message"],
-                "error": graded["error"],
-                "public_metrics": graded["public_metrics"],
-                "submission_path": path,
-                "submission_sha256": hashlib.sha256(content).hexdigest(),
-                "solution": solution,
-                "evaluated_at": _now(),
-                "controller_status": "secure_graded",
-                **commit,
-                "metadata": metadata,
-            }
-            self._ledger.add(entry, better=graded["better"])
-        if graded["better"]:
-            self._workspace.milestone(f"New best score: {graded['score']!r} (submission {self._ledger.count}).")
-        if failed:
-            raise Refused(500, graded["error"])
-        return {key: graded[key] for key in _SHOWN} | {"best_result_updated": graded["better"]}
+        return Candidate(
+            self._workspace.id, str(body["submission_path"]), content, _solution_in(content), metadata, commit
+        )
 
     def _is_better(self, body: dict[str, Any]) -> dict[str, bool]:
         try:
-            return {
-                "is_better": len(self._grader.improvements([float(body["old_score"]), float(body["new_score"])])) == 2
-            }
+            improvements = self._grader.improvements([float(body["old_score"]), float(body["new_score"])])
         except InputError:
             raise Refused(500, "The evaluator crashed.") from None
+        return {"is_better": len(improvements) == 2}
 
-    def _gpu_info(self, body: dict[str, Any]) -> dict[str, Any]:
-        holders = self._pool.holders() if self._pool else {}
-        return {
-            "gpus": [
-                {"id": gpu, "locked_by": holders.get(gpu), **memory_of(gpu)}
-                for gpu in (self._pool.ids if self._pool else [])
-            ]
-        }
-
-    def _gpu_hold(self, body: dict[str, Any]) -> dict[str, str | None]:
-        ids, allowed = list(dict.fromkeys(body["gpu_ids"])), self._pool.ids if self._pool else []
-        if not self._pool or not ids or not set(ids) <= set(allowed):
+    def _hold_gpus(self, body: dict[str, Any]) -> dict[str, str | None]:
+        ids, allowed = list(dict.fromkeys(body["gpu_ids"])), self._gpus.allowed
+        if not ids or not set(ids) <= set(allowed):
             raise Refused(400, f"The GPUs allowed here are {allowed}, not {ids}.")
-        with self._holding:
-            if not (release := self._pool.try_hold(ids, self._workspace.id, self._image)):
-                return {"token": None}
-            self._held[token := secrets.token_hex(16)] = ids, release
-        # A container numbers the devices that it has from 0.
-        return {"token": token, "visible": ",".join(str(allowed.index(gpu) if driver_count() else gpu) for gpu in ids)}
+        return {"token": self._gpus.try_hold(ids), "visible": visible(ids, allowed)}
 
-    def _gpu_release(self, body: dict[str, Any]) -> dict[str, Any]:
-        with self._grading, self._holding:  # a grading on these GPUs ends first
-            if held := self._held.pop(body["token"], None):
-                held[1]()
-        return {}
 
-    def _gpu_job(self, token: object) -> dict[str, Any] | None:
-        if not isinstance(token, str) or token not in self._held:
-            return None
-        ids = self._held[token][0]
-        visible = [sorted(ids).index(gpu) for gpu in ids] if driver_count() else ids
-        return {
-            "gpus": tuple(ids) if driver_count() else (),
-            "env": {"CUDA_VISIBLE_DEVICES": ",".join(map(str, visible))},
-        }
+def _entry(candidate: Candidate, graded: Graded) -> Entry:
+    """Solvers rely on these keys, in this order."""
+    return {
+        "approach_id": candidate.approach_id,
+        "description": candidate.solution["description"].strip(),
+        **graded.model_dump(include={"score", "valid", "opt_target_met"}),
+        "notes": graded.message,
+        "error": graded.error,
+        "public_metrics": graded.public_metrics,
+        "submission_path": candidate.path,
+        "submission_sha256": hashlib.sha256(candidate.content).hexdigest(),
+        "solution": candidate.solution,
+        "evaluated_at": _now(),
+        "controller_status": "secure_graded",
+        **candidate.commit,
+        "metadata": candidate.metadata,
+    }
 
 
 def _solution_in(content: bytes) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from typing import Any, NamedTuple
 
-from autocodabench.errors import Stopped
+from autocodabench.errors import MachineError, Stopped
 from autocodabench.runtime.channel import Channel, converse
-from autocodabench.runtime.container import Job
+from autocodabench.runtime.container import Program
 from autocodabench.runtime.outcome import Tail
 from autocodabench.runtime.sandbox import Sandbox
 
@@ -59,7 +59,7 @@ class Shell:
         if self.error:
             raise self.error
         if self._channel.container.removed():
-            raise Stopped(
+            raise MachineError(
                 "The experimenter's container was removed, perhaps by a restart of Docker. The same command resumes the"
                 " run."
             )
@@ -100,7 +100,7 @@ class Shell:
 
 
 @contextmanager
-def open_shell(sandbox: Sandbox, job: Job, answer: Answer, on_output: Callable[[str], None]) -> Iterator[Shell]:
+def open_shell(sandbox: Sandbox, job: Program, answer: Answer, on_output: Callable[[str], None]) -> Iterator[Shell]:
     """On leaving, the container is gone and every grading that it had begun is recorded."""
     shell = listener = None
     try:

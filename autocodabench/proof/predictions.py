@@ -12,7 +12,7 @@ from autocodabench.proof.baseline import Entry
 from autocodabench.repair.interface import DRIVER
 from autocodabench.repair.model import Diagnosis
 from autocodabench.runtime.channel import PYTHON
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.worker import Worker
 
 
@@ -46,7 +46,7 @@ def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) 
         arguments = (
             ["/app/input_data", "/app/output"] if script == DRIVER or b"argv" in code.read(script, 10**6) else []
         )
-        job = Job(
+        job = Program(
             worker.image,
             [*PYTHON, "-B", f"./{script}", *arguments],
             mounts,

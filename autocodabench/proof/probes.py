@@ -11,6 +11,7 @@ from pathlib import Path
 from autocodabench.bundle.tree import Entry as File
 from autocodabench.bundle.tree import Tree
 from autocodabench.checks.catalogue import finding
+from autocodabench.directions import is_timing
 from autocodabench.proof.baseline import Entry
 from autocodabench.proof.trial import Trial
 from autocodabench.repair.interface import TABLE_FILES
@@ -67,7 +68,7 @@ def varies(solution: str, first: Scores, second: Scores) -> list[Finding]:
     changed = [
         f"{key} {value:.6g}, then {f'{second[key]:.6g}' if key in second else 'none'}"
         for key, value in first.items()
-        if not re.search(r"(?i)time|duration|second", key) and abs(second.get(key, float("inf")) - value) > 1e-9
+        if not is_timing(key) and abs(second.get(key, float("inf")) - value) > 1e-9
     ]
     return (
         [

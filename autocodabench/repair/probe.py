@@ -8,7 +8,7 @@ from pathlib import Path
 from autocodabench.files import remove, scrub, write_json
 from autocodabench.results import Record
 from autocodabench.runtime.channel import our_script
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.sandbox import Sandbox
 
 ASK = Path(__file__).with_name("inside") / "ask.py"
@@ -50,7 +50,7 @@ class Probe:
             )
             folder.chmod(0o755)
             command, script = our_script(ASK, self.scratch)
-            outcome = self.sandbox.run(Job(image, command, [script, Mount(folder, "/job", "rw")]))
+            outcome = self.sandbox.run(Program(image, command, [script, Mount(folder, "/job", "rw")]))
             scrub(folder)
             return Answers.model_validate_json((folder / "answers.json").read_bytes()) if outcome.ok else Answers()
         finally:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from autocodabench.files import write_atomically
-from autocodabench.runtime.container import Container, Job, Listener, Mount
+from autocodabench.runtime.container import Container, Listener, Mount, Program
 from autocodabench.runtime.sandbox import Sandbox
 
 MAX_MESSAGE_BYTES = 64 * 1024**2
@@ -54,7 +54,7 @@ class Channel:
 
 
 @contextmanager
-def converse(sandbox: Sandbox, job: Job, on_stderr: Listener | None = None) -> Iterator[Channel]:
+def converse(sandbox: Sandbox, job: Program, on_stderr: Listener | None = None) -> Iterator[Channel]:
     channel = Channel()
     with sandbox.start(job, channel.feed, on_stderr) as channel.container:
         yield channel

@@ -30,7 +30,7 @@ class Mount:
 
 
 @dataclass(frozen=True)
-class Job:
+class Program:
     image: str
     command: list[str]
     mounts: list[Mount] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Container:
         limits: Limits,
         stop: threading.Event,
         name: str,
-        job: Job,
+        job: Program,
         on_stdout: Listener | None,
         on_stderr: Listener | None,
     ) -> None:

@@ -14,7 +14,7 @@ from papermill.engines import Engine, papermill_engines
 from autocodabench.checks.catalogue import finding
 from autocodabench.results import Finding
 from autocodabench.runtime.channel import PYTHON, Channel, converse, our_script
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.image_build import RECIPE, cached_packages
 from autocodabench.runtime.outcome import Outcome
 from autocodabench.runtime.sandbox import Sandbox
@@ -91,12 +91,12 @@ def run_notebook(
         executed.findings.append(finding("notebook-kernel", message, "Set its kernel to python3.", name))
     command, script = our_script(EXECUTOR, scratch)
     mounts = [script, Mount(folder, "/app/kit", "rw")]
-    if _needs_ipython(notebook) and not sandbox.run(Job(image, [*PYTHON, "-c", _FIND_IPYTHON])).ok:
+    if _needs_ipython(notebook) and not sandbox.run(Program(image, [*PYTHON, "-c", _FIND_IPYTHON])).ok:
         command, mounts = (
             [*command, "/autocodabench-ipython"],
             [*mounts, Mount(_our_ipython(), "/autocodabench-ipython")],
         )
-    job = Job(image, command, mounts, str(Path("/app/kit", name).parent), env, settings().notebook_seconds)
+    job = Program(image, command, mounts, str(Path("/app/kit", name).parent), env, settings().notebook_seconds)
     copy.parent.mkdir(parents=True, exist_ok=True)
     with converse(sandbox, job) as channel:
         _drive(notebook, copy, channel, executed)

@@ -17,7 +17,7 @@ from docker.types import DeviceRequest, LogConfig
 from docker.types import Mount as DockerMount
 
 from autocodabench.errors import Stopped
-from autocodabench.runtime.container import Container, Job, Listener
+from autocodabench.runtime.container import Container, Listener, Program
 from autocodabench.runtime.engine import connect, engine_errors
 from autocodabench.runtime.outcome import Limits, Outcome
 from autocodabench.runtime.watchdog import OWNER_LABEL, remove_labelled, remove_orphans, this_process
@@ -38,7 +38,7 @@ class Sandbox:
             remove_orphans(self.client)
             self._user = _user_for(self.client)
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Program) -> Outcome:
         with self.start(job) as container:
             return container.wait()
 
@@ -54,7 +54,7 @@ class Sandbox:
 
     @contextmanager
     def start(
-        self, job: Job, on_stdout: Listener | None = None, on_stderr: Listener | None = None
+        self, job: Program, on_stdout: Listener | None = None, on_stderr: Listener | None = None
     ) -> Iterator[Container]:
         """With `on_stdout`, the program's input stays open and its output goes there instead of the log."""
         with self._named() as name:
@@ -90,7 +90,7 @@ class Sandbox:
                     self.client.api.remove_container(name, force=True, v=True)
                 this_process().containers.discard(name)
 
-    def _create(self, name: str, job: Job, *, interactive: bool) -> None:
+    def _create(self, name: str, job: Program, *, interactive: bool) -> None:
         limits = self.limits
         gpus = limits.gpus if job.gpus is None else job.gpus
         host_config = self.client.api.create_host_config(

@@ -16,7 +16,7 @@ from autocodabench.checks.catalogue import finding
 from autocodabench.errors import LimitExceeded
 from autocodabench.files import remove, scrub
 from autocodabench.results import Finding, Scores, errors_in
-from autocodabench.runtime.container import Job, Mount
+from autocodabench.runtime.container import Mount, Program
 from autocodabench.runtime.outcome import Outcome
 from autocodabench.runtime.sandbox import Sandbox
 from autocodabench.runtime.scores import NoScores, read_scores, to_columns
@@ -142,6 +142,7 @@ class _Submission:
         mounts = [
             Mount(output, "/app/output", "rw"),
             Mount(predictions.parent, "/app/input", "rw"),
+            Mount(predictions, "/app/input/res", "rw"),  # a mount point cannot be swapped for a link
             Mount(self._empty("shared"), "/app/shared", "rw"),
         ]
         beside = []
@@ -178,7 +179,7 @@ class _Submission:
     ) -> None:
         worker = self.worker
         jobs = [
-            Job(
+            Program(
                 worker.image,
                 expand(command, ingestion=stage == "ingestion", scoring_step=scoring_step),
                 [Mount(code, "/app/program", "rw"), *mounts, Mount(self._empty("data"), "/app/data")],
@@ -258,7 +259,7 @@ def _describe(step: Step) -> str:
     return f"{subject} {step.outcome.cause()}"
 
 
-def _view(job: Job) -> list[str]:
+def _view(job: Program) -> list[str]:
     """What a program finds in its mounts: the first files of the first folders."""
     paths = []
     for mount in job.mounts:
@@ -268,7 +269,7 @@ def _view(job: Job) -> list[str]:
                 Path(mount.target, Path(folder, name).relative_to(mount.source)).as_posix()
                 for name in sorted(names)[:100]
             ]
-    return paths
+    return list(dict.fromkeys(paths))
 
 
 def _keep(output: Path, target: Path) -> None:

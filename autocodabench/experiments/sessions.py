@@ -1,0 +1,42 @@
+"""The GPUs that one experimenter holds, each set under a token."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from autocodabench.experiments.gpus import GpuPool, driver_count, memory_of
+
+
+class GpuSessions:
+    def __init__(self, pool: GpuPool | None, holder: str, image: str) -> None:
+        self._pool, self._holder, self._image = pool, holder, image
+        self.allowed = pool.ids if pool else []
+        self._held: dict[str, tuple[list[int], Callable[[], None]]] = {}
+        self._changing = threading.Lock()
+
+    def info(self) -> list[dict[str, Any]]:
+        holders = self._pool.holders() if self._pool else {}
+        return [{"id": gpu, "locked_by": holders.get(gpu), **memory_of(gpu)} for gpu in self.allowed]
+
+    def try_hold(self, ids: list[int]) -> str | None:
+        with self._changing:
+            release = self._pool.try_hold(ids, self._holder, self._image) if self._pool else None
+            if release is None:
+                return None
+            self._held[token := secrets.token_hex(16)] = ids, release
+            return token
+
+    def held_under(self, token: object) -> list[int]:
+        return self._held[token][0] if isinstance(token, str) and token in self._held else []
+
+    def release(self, token: str | None = None) -> None:
+        """With no token, all of them."""
+        with self._changing:
+            for each in self._held.keys() & {token} if token else list(self._held):
+                self._held.pop(each)[1]()
+
+
+def visible(ids: list[int], attached: list[int]) -> str:
+    """CUDA_VISIBLE_DEVICES for these GPUs. A container numbers the devices that it has from 0."""
+    return ",".join(str(sorted(attached).index(gpu) if driver_count() else gpu) for gpu in ids)
