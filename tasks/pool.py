@@ -30,7 +30,9 @@ def _require_workers(*queues: str) -> None:
     with get_client(sync_client=True) as client:
         try:
             client.read_deployment_by_name("score/cpu")
-            found = client.request("POST", "/work_pools/{name}/queues/filter", path_params={"name": POOL}).json()
+            found = client.request(
+                "POST", "/work_pools/{work_pool_name}/queues/filter", path_params={"work_pool_name": POOL}
+            ).json()
         except (ObjectNotFound, httpx.HTTPStatusError):
             found = []
     if not any(queue["name"] in queues and queue["status"] == "READY" for queue in found):
