@@ -1,5 +1,6 @@
 """Between a command and its flow: progress, the printed result, errors in words, and the exit status."""
 
+import gc
 import importlib
 import json as jsonlib
 import logging
@@ -104,6 +105,7 @@ def connect_prefect(*, debug: bool) -> None:
 def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoReturn:
     """Bad input, a missing engine and an unchanged run are all answered without waiting for Prefect."""
     with reporting(command, json=json, debug=debug):
+        gc.disable()  # imports make many objects and no garbage, so collecting among them only costs time
         from autocodabench.commands import REQUESTS
         from autocodabench.job import finished
         from autocodabench.runtime.engine import connect
@@ -121,6 +123,8 @@ def run_flow(command: str, *, json: bool, debug: bool, **arguments: Any) -> NoRe
                 lambda record: record.module in ("batches", "pool") or record.threadName == "MainThread"
             )
         flow = flow_named(command)
+        gc.freeze()
+        gc.enable()
         sys.stdout, stdout = sys.stderr, sys.stdout  # nothing else may print beside the result
         try:
             result = flow(**request.flow_parameters())

@@ -16,14 +16,6 @@ from autocodabench.runs import read_record
 from autocodabench.settings import settings
 from tasks.server import QUIET, home, is_held
 
-# The server ends with this process, however that ends: its input is a pipe that only we hold open.
-_SERVE = """
-import os, signal, sys, threading, uvicorn
-threading.Thread(target=lambda: (sys.stdin.read(), os.kill(os.getpid(), signal.SIGTERM)), daemon=True).start()
-uvicorn.run("prefect.server.api.server:create_app", factory=True, host="127.0.0.1", port=int(sys.argv[1]),
-            log_level="warning", timeout_graceful_shutdown=3, timeout_keep_alive=120)
-"""
-
 
 def free_port(preferred: int) -> int:
     with socket.socket() as probe:
@@ -68,7 +60,9 @@ def keep() -> None:
     }
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     for _ in range(5):
-        with subprocess.Popen([sys.executable, "-c", _SERVE, str(port)], env=env, stdin=subprocess.PIPE) as server:
+        with subprocess.Popen(
+            [sys.executable, "-m", "tasks.server_process", str(port)], env=env, stdin=subprocess.PIPE
+        ) as server:
             if _idles_out(server):
                 return
 

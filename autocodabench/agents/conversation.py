@@ -68,7 +68,7 @@ class Conversation:
         self._tools: dict[str, Tool[None]] = {each.__name__: Tool(each, takes_ctx=False) for each in tools}
         self._file = assistant.transcripts / f"{name}.jsonl"
         self._file.parent.mkdir(exist_ok=True)
-        self._earlier = _responses_in(self._file) if replay and self._file.exists() else []
+        self._earlier = responses_in(self._file) if replay and self._file.exists() else []
         self._messages: list[ModelMessage] = []
         self._pending: list[ModelRequestPart] = [SystemPromptPart(instructions)]
         self._recent: list[str] = []
@@ -171,7 +171,7 @@ def _refusable(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
         return f"Refused: {refusal}"
 
 
-def _responses_in(file: Path) -> list[ModelResponse]:
+def responses_in(file: Path) -> list[ModelResponse]:
     whole = [line for line in file.read_bytes().splitlines(keepends=True) if line.endswith(b"\n")]
     messages = [
         each for line in whole for each in ModelMessagesTypeAdapter.validate_python(json.loads(line)["messages"])

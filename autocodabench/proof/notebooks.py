@@ -8,7 +8,6 @@ from autocodabench.files import remove
 from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.trial import Trial
 from autocodabench.repair.model import Diagnosis
-from autocodabench.runtime.notebook import run_notebook
 from autocodabench.runtime.worker import Worker
 from autocodabench.text import slugify
 
@@ -26,6 +25,8 @@ def notebooks_of(snapshot: Snapshot) -> list[tuple[str | None, str]]:
 
 
 def prove_notebooks(worker: Worker, snapshot: Snapshot, logs: Path, *, required: bool) -> Trial:
+    from autocodabench.runtime.notebook import run_notebook  # Papermill loads while the baseline runs
+
     trial, notebooks = Trial(), notebooks_of(snapshot)
     if required and not any(kit is not None for kit, _ in notebooks):
         return Trial(Diagnosis("notebook", "The starting kit has no notebook."))

@@ -3,6 +3,8 @@
 import ast
 
 from autocodabench.plan.expressions import dotted
+from autocodabench.repair.model import Files
+from autocodabench.repair.sources import is_python, parse_quietly, script_of
 
 
 class Imports:
@@ -70,3 +72,9 @@ def spread_into(module: ast.Module) -> dict[str, str]:
 
 def local_modules(names: list[str]) -> set[str]:
     return {part.removesuffix(".py") for name in names if name.endswith(".py") for part in name.split("/")}
+
+
+def library_names(files: Files) -> set[str]:
+    own = local_modules(list(files))
+    modules = [parse_quietly(script_of(name, content)) for name, content in files.items() if is_python(name)]
+    return {name for module in modules if module for name in used_names(module) if name.partition(".")[0] not in own}

@@ -5,18 +5,12 @@ from collections.abc import Callable
 
 from autocodabench.repair.codemod import PortArguments, RenameNames, ReplaceText, Rewriter
 from autocodabench.repair.model import Files, Repair
-from autocodabench.repair.names import local_modules, used_names
+from autocodabench.repair.names import library_names
 from autocodabench.repair.ports import ArgumentPort, ports
 from autocodabench.repair.probe import Answers, Probe
-from autocodabench.repair.sources import is_python, parse_quietly, script_of, with_script
+from autocodabench.repair.sources import is_python, script_of, with_script
 from autocodabench.results import Deviation
 from autocodabench.text import shorten
-
-
-def library_names(files: Files) -> set[str]:
-    own = local_modules(list(files))
-    modules = [parse_quietly(script_of(name, content)) for name, content in files.items() if is_python(name)]
-    return {name for module in modules if module for name in used_names(module) if name.partition(".")[0] not in own}
 
 
 def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:

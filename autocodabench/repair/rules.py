@@ -5,9 +5,7 @@ import re
 from autocodabench.errors import MachineError
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.model import Diagnosis, Files, Repair
-from autocodabench.repair.names import local_modules
-from autocodabench.repair.paths import mend_commands, mend_paths
-from autocodabench.repair.porting import library_names, port_apis
+from autocodabench.repair.names import library_names, local_modules
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.wrapper import wrap
 from autocodabench.results import Deviation
@@ -72,6 +70,9 @@ class BundleRules(_Rules):
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         if diagnosis.timed_out:
             return self._one_thread(files)
+        from autocodabench.repair.paths import mend_commands, mend_paths  # libcst is slow to import, and seldom needed
+        from autocodabench.repair.porting import port_apis
+
         repair = (
             mend_commands(files)
             if diagnosis.stage == "validation"
@@ -111,6 +112,8 @@ class SubmissionRules(_Rules):
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         if diagnosis.timed_out:
             return self._one_thread(files)
+        from autocodabench.repair.porting import port_apis
+
         repair = port_apis(files, self._probe, image, diagnosis.output)
         own_fault = (
             re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output)

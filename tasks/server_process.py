@@ -1,0 +1,36 @@
+"""The local Prefect server itself. It ends with its keeper, however that ends: its input is a pipe from there."""
+
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+import uvicorn
+
+
+def with_quick_retries(app: Any) -> Any:
+    """SQLite answers 503 when two writes meet. That is over in milliseconds, but an untold client waits 2 s."""
+
+    async def wrapped(scope: Any, receive: Any, send: Any) -> None:
+        async def sending(message: Any) -> None:
+            if message.get("status") == 503:
+                message["headers"] = [*message.get("headers", []), (b"retry-after", b"0.1")]
+            await send(message)
+
+        await app(scope, receive, sending)
+
+    return wrapped
+
+
+def end_with_keeper() -> None:
+    sys.stdin.read()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=end_with_keeper, daemon=True).start()
+    from prefect.server.api.server import create_app
+
+    options: dict[str, Any] = {"log_level": "warning", "timeout_graceful_shutdown": 3, "timeout_keep_alive": 120}
+    uvicorn.run(with_quick_retries(create_app()), host="127.0.0.1", port=int(sys.argv[1]), **options)

@@ -1,0 +1,54 @@
+"""What users stored with a release opens whole in this one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import CASES
+
+from autocodabench.agents.conversation import responses_in
+from autocodabench.batch.rows import compare
+from autocodabench.errors import InputError
+from autocodabench.experiments.budget import Budget
+from autocodabench.experiments.ledger import Ledger
+from autocodabench.results import RESULT_TYPES, BatchResult, Usage
+from autocodabench.runs import read_record
+
+SAMPLES = CASES / "formats" / "1"
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/result.json")), ids=lambda path: path.parent.name)
+def test_a_result_loses_nothing(path):
+    stored = read_record(path)
+    opened = RESULT_TYPES[read_record(path.with_name("run.json"))["command"]].model_validate(stored).as_json()
+    assert {key: opened[key] for key in stored} == stored
+
+
+def test_a_ledger_and_its_clock_resume():
+    folder = shutil.copytree(SAMPLES / "approach", Path("approach"))
+    ledger = Ledger(folder, lambda scores: [scores.index(max(scores))])
+    assert (ledger.count, ledger.best) == (3, read_record(folder / "result.json")["best"])
+    assert 300 < Budget(480, folder / "state.json", folder).left < 330
+
+
+def test_the_last_batch_is_compared_with():
+    folder = shutil.copytree(SAMPLES / "batch", Path("batch"))
+    result = BatchResult.model_validate(read_record(folder / "result.json"))
+    result.experiments[0].status = "fail"
+    compare(result, folder)
+    assert [each.kind for each in result.changes] == ["newly failing"]
+
+
+def test_a_transcript_replays():
+    assert (
+        len(responses_in(SAMPLES / "model/repairer.jsonl"))
+        == Usage(**read_record(SAMPLES / "model/usage.json")).requests
+        == 1
+    )
+
+
+def test_a_record_of_a_later_release_is_refused():
+    Path("run.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="newer"):
+        read_record(Path("run.json"))
