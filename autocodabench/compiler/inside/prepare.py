@@ -124,7 +124,7 @@ def write(name: str, header: list[str], rows: Any) -> None:
 def locate(name: str) -> str | None:
     for place in [*(f"sklearn.{each}" for each in PLACES.split()), "scipy.stats", "numpy"]:
         module = importlib.import_module(place)
-        if name in getattr(module, "__all__", ()):
+        if name in getattr(module, "__all__", ()) or getattr(vars(module).get(name), "__module__", "") == place:
             return place
     return None
 
