@@ -140,8 +140,8 @@ def fault_in_preparation(plan: Plan, script: str, *, may_generate: bool) -> str 
 def asks_for_generated_data(plan: Plan) -> bool:
     said = " ".join(each.text for each in plan.prose if each.section == 2 and each.field != "note")
     asked = (
-        r"(?i)(?<!not )(?<!no )(?<!never )\b(synthetic|simulated?|(randomly|procedurally) generated|generated"
-        r" (randomly|at random|with seed))\b"
+        r"(?i)(?<!not )(?<!no )(?<!never )\b(synthetic|simulated?|(randomly|procedurally) generated"
+        r"|generated (randomly|at random|with seed))\b"
     )
     return not plan.source.file and bool(re.search(asked, said))
 

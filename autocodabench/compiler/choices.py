@@ -25,8 +25,8 @@ _KEYS = {
 }
 _TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "pearsonr": "Pearson correlation", "spearmanr": "Spearman correlation"}
 _STOCHASTIC = (
-    r"Forest|Tree|Boost|MLP|SGD|Bagging|KMeans|Perceptron|LinearSV|Nystroem|RBFSampler|probability=True"
-    r"|saga?'|'stratified'|'uniform'"
+    r"Forest|Tree|Boost|MLP|SGD|Bagging|KMeans|Perceptron|LinearSV|Nystroem|RBFSampler|probability=True|saga?'"
+    r"|'stratified'|'uniform'"
 )
 _FILLERS = {"zero": "strategy='constant', fill_value=0"}
 

@@ -20,8 +20,8 @@ from autocodabench.text import listing
 
 PAGES = ("overview", "data", "evaluation", "submission")
 _SECRET = (
-    r"`[^`]*(?:random_state|seed|make_\w+\()[^`]*`|\b(?:random[ _](?:state|seed)|seed(?:ed)?)\W{0,3}(?:is |of |with"
-    r" )?`?\d+`?"
+    r"`[^`]*(?:random_state|seed|make_\w+\()[^`]*`|\b(?:random[ _](?:state|seed)|seed(?:ed)?)\W{0,3}"
+    r"(?:is |of |with )?`?\d+`?"
 )
 
 

@@ -11,8 +11,8 @@ _IN_WORDS = {"once": 1, "a single": 1, "twice": 2, "unlimited": 0, "no limit": 0
 _AMOUNT = rf"(?<![\w.])(?<!top )(?<!best )(?<!phase )({COUNT}|{'|'.join(_IN_WORDS)})(?!\w|\.\d)"
 _NOUN = r"(?: (?:final|daily|scored))? (?:submissions?|entries|entry|uploads?|times)\b"
 _SCOPE = (
-    r" ?(?:(?:per|a|each|/) ?(?:day|week|hour|month|phase|team|participant)|daily|(?:in"
-    r" )?(?:total|all)|overall|(?:in|for|during) (?:the )?\w+|\((?:feedback|final))"
+    r" ?(?:(?:per|a|each|/) ?(?:day|week|hour|month|phase|team|participant)|daily|(?:in )?(?:total|all)|overall"
+    r"|(?:in|for|during) (?:the )?\w+|\((?:feedback|final))"
 )
 _LIMITING = r"\b(?:max|most|up to|limit|cap|allow|may (?:make|submit|send)|only|gets?|each|per)"
 

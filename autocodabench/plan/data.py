@@ -24,12 +24,12 @@ _COUNTED = {
 }
 _LISTS = {
     "features": (
-        r"\b(?:features?|inputs?|predictors?)(?: columns?)?(?: are| is|:)? (?:only )?(?:the columns"
-        rf" )?({NAMES})|\b(?:from|using) (?:the )?(?:columns|features) ({NAMES})"
+        rf"\b(?:features?|inputs?|predictors?)(?: columns?)?(?: are| is|:)? (?:only )?(?:the columns )?({NAMES})"
+        rf"|\b(?:from|using) (?:the )?(?:columns|features) ({NAMES})"
     ),
     "dropped": (
-        rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding|but)(?: the)?(?: columns?)? ({NAMES})(?:"
-        rf" columns?)?(?=\s*(?:[.;,(]|$))|({NAMES}) (?:is|are) (?:dropped|excluded|ignored|not used|not a feature)"
+        rf"(?<!not )(?<!n't )\b(?:drop|exclude|ignore|remove|except|excluding|but)(?: the)?(?: columns?)? ({NAMES})"
+        rf"(?: columns?)?(?=\s*(?:[.;,(]|$))|({NAMES}) (?:is|are) (?:dropped|excluded|ignored|not used|not a feature)"
     ),
     "categorical": rf"({NAMES}) (?:is|are|as) categorical",
 }
@@ -117,8 +117,8 @@ def _read_source(reader: Reader, statement: Statement) -> None:
                 )
     if statement.line == source.line:  # a credit or a link is no instruction
         statement.take_all(
-            r"(?-i:[A-Z][\w.]+),? (?:et al\.?,? )?\(?(?:19|20)\d\d\b\)?(?=[).;,]|$)|https?://\S+|\b(?:CC[ -]BY[\w"
-            r" -]*\d\.\d|CC0|BSD-\d-Clause)"
+            r"(?-i:[A-Z][\w.]+),? (?:et al\.?,? )?\(?(?:19|20)\d\d\b\)?(?=[).;,]|$)|https?://\S+"
+            r"|\b(?:CC[ -]BY[\w -]*\d\.\d|CC0|BSD-\d-Clause)"
         )
 
 
@@ -130,15 +130,15 @@ def _read_columns(reader: Reader) -> None:
         if sheet := statement.take(rf"\b(?:work)?sheet {NAME}"):
             source.sheet = names_in(sheet[0])[0]
         target = statement.take(
-            r"\b(?:target|label|response|outcome)(?: column| variable)?(?: is| =|:)?(?: the)?(?: column)?"
-            rf" {NAME}|{NAME}(?: column)? (?:is|as) the (?:target|label)"
-            rf"|\bpredict(?:s|ing)?(?: the)?(?: column)? {NAME}|\b(?:target|label) column(?: is|:)? (\w+)"
+            rf"\b(?:target|label|response|outcome)(?: column| variable)?(?: is| =|:)?(?: the)?(?: column)? {NAME}"
+            rf"|{NAME}(?: column)? (?:is|as) the (?:target|label)|\bpredict(?:s|ing)?(?: the)?(?: column)? {NAME}"
+            r"|\b(?:target|label) column(?: is|:)? (\w+)"
         )
         if target:
             source.target = reader.settle("target column", next(filter(None, target.groups())), statement)
         if marks := statement.take(
-            r"\bmissing(?: values| cells)? (?:are |is )?(?:written|coded|marked|encoded|recorded) (?:as|with|by)"
-            rf" ({NAMES})"
+            r"\bmissing(?: values| cells)? (?:are |is )?(?:written|coded|marked|encoded|recorded) (?:as|with|by) "
+            rf"({NAMES})"
         ):
             source.missing += names_in(marks[1])
         if kept := statement.take(
@@ -146,8 +146,8 @@ def _read_columns(reader: Reader) -> None:
         ):
             source.not_missing += names_in(kept[1])
         statement.take(
-            r"\b(?:all|every)(?: the| of the)?(?: other| remaining)?(?: columns?| features?)|\bthe (?:other|remaining)"
-            r" columns|\beverything else"
+            r"\b(?:all|every)(?: the| of the)?(?: other| remaining)?(?: columns?| features?)"
+            r"|\bthe (?:other|remaining) columns|\beverything else"
         )
         for field, pattern in _LISTS.items():
             getattr(source, field).extend(name for found in statement.take_all(pattern) for name in names_in(found[0]))

@@ -43,8 +43,8 @@ IN_WORDS = {
 }
 _AVERAGE = r"macro|micro|(?:quadratic(?:ally)?[- ]|linear(?:ly)?[- ])?weighted"
 _WORDED = "|".join(
-    rf"(?P<m{index}>(?:(?:{_AVERAGE})(?:[- ]averaged?)?[- _])?(?:{words})(?:[- _,(]+(?:{_AVERAGE})\b(?![- ](?:averaged"
-    r" )?(?:f1|prec|rec))(?:[- ]averaged?)?\)?)?)"
+    rf"(?P<m{index}>(?:(?:{_AVERAGE})(?:[- ]averaged?)?[- _])?(?:{words})"
+    rf"(?:[- _,(]+(?:{_AVERAGE})\b(?![- ](?:averaged )?(?:f1|prec|rec))(?:[- ]averaged?)?\)?)?)"
     for index, words in enumerate(IN_WORDS)
 )
 _VARIABLES = {
@@ -53,8 +53,8 @@ _VARIABLES = {
     "y_score": r"(y_?)?(pred_)?(scores?|probs?|probas?|probabilities)|p",
 }
 _HIGHER = (
-    r"\b(?:higher|larger|greater|bigger|more)(?: values?| scores?)?[ _-](?:is|are)["
-    r" _-]better|\bmaximi[sz]e[d]?\b|\bhighest \w* ?wins|↑"
+    r"\b(?:higher|larger|greater|bigger|more)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bmaximi[sz]e[d]?\b"
+    r"|\bhighest \w* ?wins|↑"
 )
 _LOWER = (
     r"\b(?:lower|smaller|less)(?: values?| scores?)?[ _-](?:is|are)[ _-]better|\bminimi[sz]e[d]?\b|\blowest \w* ?wins|↓"

@@ -16,8 +16,8 @@ _AFTER = r"after|later than|>(?!=)"
 _FROM = r"on or after|from|since|starting|>=|≥"
 _PERIOD = (
     rf"(?:(?:from |between )?(?P<low>{_POINT}) ?(?P<joint>to|through|until|and|[-–—]|\.\.) ?(?P<high>{_POINT})"
-    rf"|(?:(?P<sign>{_UNTIL}|{_FROM}|{_BEFORE}|{_AFTER}) ?)?(?<![\w.])(?P<point>{_POINT})(?P<tail> (?:and|or)"
-    r" (?:later|after|earlier|before)| onwards?| on\b(?! `| the))?)"
+    rf"|(?:(?P<sign>{_UNTIL}|{_FROM}|{_BEFORE}|{_AFTER}) ?)?(?<![\w.])(?P<point>{_POINT})"
+    r"(?P<tail> (?:and|or) (?:later|after|earlier|before)| onwards?| on\b(?! `| the))?)"
 )
 
 

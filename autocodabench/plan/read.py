@@ -21,28 +21,28 @@ from autocodabench.text import printable, slugify
 
 MAX_STATEMENTS = 5000
 _OPERATION = (
-    r"drop\w*|remov\w+|discard\w*|exclud\w+|except|omit\w*|ignor\w+|skip\w*|filter\w*|only|restrict\w*|subset|dedup\w*|duplicates?"
-    r"|keep|kept|leave out|left"
-    r" out|(?:sub|over|under|re|down|up)-?sampl\w+|smote|rebalanc\w+|(?:re)?weigh(?:t\w*)?|augment\w*|noise"
-    r"|normali[sz]\w+|standardi[sz]\w+|(?:re)?scal(?:e|ed|es|ing)|log|logarithm\w*|log-\w+|transform\w*|convert\w*|encod\w+|imput\w+|fill\w*|replac\w+"
-    r"|clip\w*|cap(?:ped)?|round(?:ed)?|thresholds?|binari[sz]\w+|bin(?:ned|s)|merg\w+|join\w*|combin\w+|aggregat\w+|averag\w+|select\w*|pca|outliers?"
-    r"|tun(?:e|ed|ing)|grid|calibrat\w+|ensembl\w+|early stopping|cross-?["
-    r" -]?validat\w+|folds?|k-fold|shuffl\w+|sort\w*|stratif\w+|leave-\w+-out"
-    r"|minus|plus|multipl(?:y|ied)|divid(?:e|ed)"
-    r" by|subtract\w*|penal\w+|instead|flip\w*|swap\w*|relabel\w*|mask\w*|regulari[sz]\w+"
-    r"|half|third|quarter|twice|double[d]?|two|three|four|five|six|seven|eight|nine|ten|twenty|hundred|thousand|first|last|columns?"
+    r"drop\w*|remov\w+|discard\w*|exclud\w+|except|omit\w*|ignor\w+|skip\w*|filter\w*|only|restrict\w*|subset"
+    r"|dedup\w*|duplicates?|keep|kept|leave out|left out|(?:sub|over|under|re|down|up)-?sampl\w+|smote|rebalanc\w+"
+    r"|(?:re)?weigh(?:t\w*)?|augment\w*|noise|normali[sz]\w+|standardi[sz]\w+|(?:re)?scal(?:e|ed|es|ing)|log"
+    r"|logarithm\w*|log-\w+|transform\w*|convert\w*|encod\w+|imput\w+|fill\w*|replac\w+|clip\w*|cap(?:ped)?"
+    r"|round(?:ed)?|thresholds?|binari[sz]\w+|bin(?:ned|s)|merg\w+|join\w*|combin\w+|aggregat\w+|averag\w+|select\w*"
+    r"|pca|outliers?|tun(?:e|ed|ing)|grid|calibrat\w+|ensembl\w+|early stopping|cross-?[ -]?validat\w+|folds?|k-fold"
+    r"|shuffl\w+|sort\w*|stratif\w+|leave-\w+-out|minus|plus|multipl(?:y|ied)|divid(?:e|ed) by|subtract\w*|penal\w+"
+    r"|instead|flip\w*|swap\w*|relabel\w*|mask\w*|regulari[sz]\w+|half|third|quarter|twice|double[d]?|two|three|four"
+    r"|five|six|seven|eight|nine|ten|twenty|hundred|thousand|first|last|columns?"
 )
 # Harmless in background prose, but not beside a source, split, metric or baseline.
 _QUALIFIER = (
-    r"without|apart from|oldest|newest|earliest|latest|recent|future|together|appears?|overlap\w*|disjoint|unseen|in"
-    r" both"
-    r"|macro|micro|root of|negat\w+|inverse|per-class|minority|positive class|through"
+    r"without|apart from|oldest|newest|earliest|latest|recent|future|together|appears?|overlap\w*|disjoint|unseen"
+    r"|in both|macro|micro|root of|negat\w+|inverse|per-class|minority|positive class|through"
 )
 _FILLER = (
-    r"a|an|the|and|or|of|in|on|for|to|as|is|are|be|it|its|with|by|from|at|we|use[sd]?|using|then|that|this|which|into|per|each|all|will|s"
-    r"|data|dataset|sets?|source|file|table|organi[sz]er|rows?|samples?|split|train\w*|test\w*|validation|feedback|final|phase|held|hold|out|rest|size"
-    r"|metrics?|primary|secondary|secondaries|scores?|scored|direction|confidence|intervals?|ci|also|report\w*|rank\w*|submissions?|scikit|learn|sklearn"
-    r"|baselines?|trivial|modest|model|numbers?|numeric|categor\w+|values?|missing|features?|none|predicts?|always|default|label|target|class"
+    r"a|an|the|and|or|of|in|on|for|to|as|is|are|be|it|its|with|by|from|at|we|use[sd]?|using|then|that|this|which|into"
+    r"|per|each|all|will|s|data|dataset|sets?|source|file|table|organi[sz]er|rows?|samples?|split|train\w*|test\w*"
+    r"|validation|feedback|final|phase|held|hold|out|rest|size|metrics?|primary|secondary|secondaries|scores?|scored"
+    r"|direction|confidence|intervals?|ci|also|report\w*|rank\w*|submissions?|scikit|learn|sklearn|baselines?|trivial"
+    r"|modest|model|numbers?|numeric|categor\w+|values?|missing|features?|none|predicts?|always|default|label|target"
+    r"|class"
 )
 
 

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from autocodabench.plan.statements import Statement
 
 _ROLE = re.compile(
-    r"\b(?:(?P<train>train(?:ing)?)"
-    r"|(?:(?P<feedback>feedback|validation|val|dev|development|public)|(?P<final>final|private))(?:[-"
-    r" ]phase)?(?:'s)?(?: test(?:ing)?)?"
-    r"|(?P<test>test(?:ing)?|h[eo]ld[- ]?out))(?:\b|(?=_))",
+    r"\b(?:(?P<train>train(?:ing)?)|(?:(?P<feedback>feedback|validation|val|dev|development|public)"
+    r"|(?P<final>final|private))(?:[- ]phase)?(?:'s)?(?: test(?:ing)?)?|(?P<test>test(?:ing)?|h[eo]ld[- ]?out))"
+    r"(?:\b|(?=_))",
     re.I,
 )
 

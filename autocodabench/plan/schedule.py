@@ -11,8 +11,8 @@ from autocodabench.plan.reader import COUNT, Reader, count
 from autocodabench.plan.statements import Statement
 
 PHASE = re.compile(
-    r"\b(?:(?P<Feedback>feedback|dev|development|public|validation|phase"
-    r" 1)|(?P<Final>final|private|test(?:ing)?|evaluation|phase 2))\b",
+    r"\b(?:(?P<Feedback>feedback|dev|development|public|validation|phase 1)"
+    r"|(?P<Final>final|private|test(?:ing)?|evaluation|phase 2))\b",
     re.I,
 )
 _ZONES = {
@@ -41,8 +41,8 @@ _OVERALL = (
 _ASIDE = r"announce|winner|result|release|regist|publish|archiv|maint|stays|remain|licen|after the"
 # What may not be left unread: it would make a date mean something else.
 _UNREAD = (
-    r"\d:\d\d|\d ?[ap]m\b|\b[A-Z]\w+/[A-Z]\w+|\b(?:[A-Z]\w+|local)"
-    rf" time\b|\b(?:Eastern|Pacific|Central|AoE|[CEP][ESD]{{1,2}}T)\b|\b20\d\d\b|(?i:\d {MONTH}|{MONTH} \d)"
+    r"\d:\d\d|\d ?[ap]m\b|\b[A-Z]\w+/[A-Z]\w+|\b(?:[A-Z]\w+|local) time\b"
+    rf"|\b(?:Eastern|Pacific|Central|AoE|[CEP][ESD]{{1,2}}T)\b|\b20\d\d\b|(?i:\d {MONTH}|{MONTH} \d)"
 )
 _DAYS = {"day": 1, "week": 7, "month": 30}
 _SECOND = timedelta(seconds=1)

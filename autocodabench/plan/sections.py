@@ -18,8 +18,8 @@ _WORDS = {
     7: r"schedule|timeline|phases|sustainability|dates|calendar",
 }
 _BESIDE = (
-    r"and|the|of|use|sets?|definition|statement|description|considerations?|models?|competition|sources?"
-    r"|limits|risks?|privacy"
+    r"and|the|of|use|sets?|definition|statement|description|considerations?|models?|competition|sources?|limits"
+    r"|risks?|privacy"
 )
 _NUMBER = re.compile(r"(?:(?:section|part|step|§)\s*)?(?:\d{1,2}[.):]*|[IVX]{1,4}[.):])(?:\s*[-–—:]\s*|\s+)", re.I)
 

@@ -13,14 +13,14 @@ from autocodabench.plan.roles import pair_with_roles, test_roles
 from autocodabench.plan.statements import Statement
 
 _COLUMN = (
-    r"(?:,? (?:by|on|over|along|per|using)(?: the)?(?: (?:group|time|date))?(?: column)?"
-    rf" (?:{NAME}|(?!the\b)([A-Za-z]\w*))(?: column)?)?"
+    r"(?:,? (?:by|on|over|along|per|using)(?: the)?(?: (?:group|time|date))?(?: column)? "
+    rf"(?:{NAME}|(?!the\b)([A-Za-z]\w*))(?: column)?)?"
 )
 _KINDS = {
     "grouped": rf"\bgroup(?:ed|-wise|-aware|-based)?\b(?: (?:random |shuffle )?split)?{_COLUMN}",
     "temporal": (
-        r"\b(?:temporal(?:ly)?|chronological(?:ly)?|time[- ](?:based|ordered)|by time|sort(?:ed)?|order(?:ed)?(?="
-        rf" by))\b(?: split)?{_COLUMN}"
+        r"\b(?:temporal(?:ly)?|chronological(?:ly)?|time[- ](?:based|ordered)|by time|sort(?:ed)?"
+        rf"|order(?:ed)?(?= by))\b(?: split)?{_COLUMN}"
     ),
 }
 _SPLITTERS = {
@@ -30,8 +30,8 @@ _SPLITTERS = {
     "GroupShuffleSplit": "grouped",
 }
 _SIZE = (
-    rf"(?<![\w.-])(?:(\d+(?:[.,]\d+)?) ?(?:%|per ?cent)|(0?\.\d+)|({COUNT})(?="
-    r" (?:rows|samples|images|records|examples)\b))"
+    r"(?<![\w.-])(?:(\d+(?:[.,]\d+)?) ?(?:%|per ?cent)|(0?\.\d+)"
+    rf"|({COUNT})(?= (?:rows|samples|images|records|examples)\b))"
 )
 _ABOUT_SPLIT = r"split|train|test|held|hold|seed|stratif|group|random|shuffle"
 
@@ -189,8 +189,8 @@ def _read_column(reader: Reader, statement: Statement) -> None:
 def _read_sizes(reader: Reader, statement: Statement, sizes: dict[str, Size]) -> None:
     split = reader.plan.split
     statement.take_all(
-        r"\b(?:one|a single|the same|two|separate) (?:held-out )?test sets?\b(?: (?:per|for each|for both|in both)"
-        r" phases?)?"
+        r"\b(?:one|a single|the same|two|separate) (?:held-out )?test sets?\b"
+        r"(?: (?:per|for each|for both|in both) phases?)?"
     )
     for words, share in {"a third": "33.33333333%", "a quarter": "25%", "a fifth": "20%"}.items():
         statement.rest = re.sub(rf"(?i)\b(?:{words}|one{words[1:]})\b", share, statement.rest)

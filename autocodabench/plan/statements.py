@@ -20,10 +20,11 @@ _PLAIN_LABEL = re.compile(r"[*_(\[]*([A-Za-z][\w /&()'-]{0,45}?)[*_]*\s*(?::(?!/
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)(?<!\bapprox)[.!?]\s+(?=[A-Z`*\"])")
 _GENERIC_HEADER = re.compile(r"values?|settings?|decision|choice|details?|spec\w*|definition|description|answer|", re.I)
 _NEUTRAL = (
-    r"an?|the|and|or|is|are|as|by|on|in|with|for|from|to|over|at|then|plus|also|which|that|where|when|because|since|so|between|via"
-    r"|use[sd]?|using|report\w*|show\w*|comput\w+|measur\w+|rank\w*|scor\w+|metric|primary|secondary|higher|lower|maximi\w+|minimi\w+"
-    r"|plain|simple|standard|ordinary|default|overall|test|classification|binary|baseline|model|classifier|regressor|estimator|regression"
-    r"|train\w*|fit\w*|predict\w*|always|followed|scikit-learn(?:'s)?|sklearn(?:'s)?|standardi\w+|will|decides?|breaks?"
+    r"an?|the|and|or|is|are|as|by|on|in|with|for|from|to|over|at|then|plus|also|which|that|where|when|because|since"
+    r"|so|between|via|use[sd]?|using|report\w*|show\w*|comput\w+|measur\w+|rank\w*|scor\w+|metric|primary|secondary"
+    r"|higher|lower|maximi\w+|minimi\w+|plain|simple|standard|ordinary|default|overall|test|classification|binary"
+    r"|baseline|model|classifier|regressor|estimator|regression|train\w*|fit\w*|predict\w*|always|followed"
+    r"|scikit-learn(?:'s)?|sklearn(?:'s)?|standardi\w+|will|decides?|breaks?"
 )
 
 

@@ -8,16 +8,16 @@ from autocodabench.plan.reader import COUNT, NEGATION, Reader, count
 from autocodabench.plan.statements import Statement
 
 _BEYOND = (
-    r"multi-?[ -]?(?:label|output|target)|clustering|segmentation|object detection|reinforcement|learning[- ]to[- ]rank"
-    r"|translation|summari[sz]ation|text generation|survival analysis|interactive ingestion"
+    r"multi-?[ -]?(?:label|output|target)|clustering|segmentation|object detection|reinforcement"
+    r"|learning[- ]to[- ]rank|translation|summari[sz]ation|text generation|survival analysis|interactive ingestion"
 )
 _CODE = (
-    r"γ|\bgamma\b|\bcode[- ](?:submission|competition|based)|\b(?:submit|send|upload)s? (?:their |python"
-    r" )?code|\w\.py\b"
+    r"γ|\bgamma\b|\bcode[- ](?:submission|competition|based)|\b(?:submit|send|upload)s? (?:their |python )?code"
+    r"|\w\.py\b"
 )
 _RESULT = (
-    r"λ|\blambda\b|\b(?:results?|predictions?)[- ](?:submission|competition|only|based)|\b(?:submit|send|upload)s?"
-    r" (?:their |an? \w+ (?:file )?(?:of|with) (?:their )?)?(?:predictions|results)"
+    r"λ|\blambda\b|\b(?:results?|predictions?)[- ](?:submission|competition|only|based)"
+    r"|\b(?:submit|send|upload)s? (?:their |an? \w+ (?:file )?(?:of|with) (?:their )?)?(?:predictions|results)"
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 

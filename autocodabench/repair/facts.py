@@ -11,8 +11,8 @@ from autocodabench.repair.ports import ports
 
 REFERENCE = re.compile(
     (
-        r"(?:^|/)ref(?:erence(?:_data)?)?(?:/|$)|reference_data|\$hidden|y_test\.|test_labels?\."
-        r"|_test\.solution|expected_result|implementation_plan|report\.pdf"
+        r"(?:^|/)ref(?:erence(?:_data)?)?(?:/|$)|reference_data|\$hidden|y_test\.|test_labels?\.|_test\.solution"
+        r"|expected_result|implementation_plan|report\.pdf"
     ),
     re.I,
 )
@@ -59,19 +59,19 @@ _CALL_RULES = {
     "thread-settings": r"os\.(putenv|environ\.\w+)$|threadpool_limits|set_num_(interop_)?threads|parallelism_threads",
     "seed": r"(^|[._])seed(_everything)?$|RandomState$|default_rng$",
     "synthetic-data": (
-        r"(^|\.)random\.|^sklearn\.(make_(?!pipeline|union|column|scorer)|load_|fetch_)|\.(rand|randn|randint"
-        r"|rand_like|randn_like|rvs)$|SMOTE"
+        r"(^|\.)random\.|^sklearn\.(make_(?!pipeline|union|column|scorer)|load_|fetch_)"
+        r"|\.(rand|randn|randint|rand_like|randn_like|rvs)$|SMOTE"
     ),
     "metric": r"^sklearn\.\w*(_score|_error|_corrcoef|_deviance|_loss|auc)$|^scipy\.(pearsonr|spearmanr|kendalltau)$",
     "loss": r"\.losses\.|Loss$|[._]loss$|cross_?entropy",
     "data": (
-        r"train_test_split$|Fold$|Split$|\.(sample|head|tail|dropna|drop|drop_duplicates|fillna|ffill|bfill"
-        r"|query|shuffle|resample|delete|clip|nan_to_num|sort_values|roll|flip)$"
+        r"train_test_split$|Fold$|Split$|\.(sample|head|tail|dropna|drop|drop_duplicates|fillna|ffill|bfill|query"
+        r"|shuffle|resample|delete|clip|nan_to_num|sort_values|roll|flip)$"
     ),
     "literal-predictions": r"\.(zeros|ones|full|zeros_like|ones_like|full_like|repeat|tile|b64decode|fromstring)$",
     "hidden-code": (
-        r"^(exec|eval|compile|setattr|__import__)$|^subprocess\.|^os\.(system|popen|walk|exec\w+)$|^pip\b"
-        r"|^glob\.|\.r?glob$|^urllib|^requests\.|^socket\."
+        r"^(exec|eval|compile|setattr|__import__)$|^subprocess\.|^os\.(system|popen|walk|exec\w+)$|^pip\b|^glob\."
+        r"|\.r?glob$|^urllib|^requests\.|^socket\."
     ),
     "swallowed-exception": r"contextlib\.suppress$",
     "training": r"\.(fit|partial_fit|fit_transform|fit_predict|backward|step|set_params|compile|transform)$",

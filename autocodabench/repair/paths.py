@@ -12,8 +12,8 @@ from autocodabench.results import Deviation
 from autocodabench.text import nearest
 
 _NOT_FOUND = re.compile(
-    r"No such file or directory: b?'([^']+)'|(?:FileNotFoundError|OSError): (?:File b?')?(\S+?)'? (?:not found|does not"
-    r" exist)"
+    r"No such file or directory: b?'([^']+)'|(?:FileNotFoundError|OSError): (?:File b?')?(\S+?)'? "
+    r"(?:not found|does not exist)"
 )
 # A repair never swaps these: that would score the labels against themselves, or train on the test set.
 _OPPOSITES = [

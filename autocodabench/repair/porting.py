@@ -6,7 +6,7 @@ from collections.abc import Callable
 from autocodabench.repair.codemod import PortArguments, RenameNames, ReplaceText, Rewriter
 from autocodabench.repair.model import Files, Repair
 from autocodabench.repair.names import library_names
-from autocodabench.repair.ports import ArgumentPort, ports
+from autocodabench.repair.ports import ArgumentPort, Renamed, ports
 from autocodabench.repair.probe import Answers, Probe
 from autocodabench.repair.sources import is_python, script_of, with_script
 from autocodabench.results import Deviation
@@ -18,19 +18,7 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     names = library_names(files)
     text = "\n".join(script_of(name, content) for name, content in files.items() if is_python(name))
     words = set(re.findall(r"\w+", f"{text} {' '.join(map(table.successor, names))}"))
-    # A method's owner is unknown, so its library must be in play, and the name must not be the code's own.
-    libraries = (
-        {part for name in names for part in name.split(".")}
-        | set(re.findall(r"\w+", output))
-        | ({"pandas"} if re.search(r"DataFrame|Series", output) else set())
-    )
-    methods = [
-        each
-        for each in table.methods
-        if (old := each.old.rpartition(".")[2]) in words
-        and f"def {old}(" not in text
-        and each.old.partition(".")[0] in libraries
-    ]
+    methods = _methods_in_play(names, text, output)
     candidates = [
         (port, call)
         for port in table.arguments
@@ -59,14 +47,28 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     ported = renamed.then(
         rewrite_all(renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers))
     )
-    # A search grid names nested arguments in text, such as base_estimator__max_depth.
-    nested = {
-        port.old: port.new for port, _ in confirmed if port.new and port.new != port.old and f"{port.old}__" in text
-    }
-    rename = ReplaceText(
-        lambda key: "__".join([*(nested.get(part, part) for part in key.split("__")[:-1]), key.split("__")[-1]])
+    return ported.then(_rename_in_grids(ported.files, [port for port, _ in confirmed if f"{port.old}__" in text]))
+
+
+def _methods_in_play(names: set[str], text: str, output: str) -> list[Renamed]:
+    """A method's owner is unknown, so its library must be in use, and the name must not be the code's own."""
+    libraries = {part for name in names for part in name.split(".")} | set(re.findall(r"\w+", output))
+    libraries |= {"pandas"} if re.search(r"DataFrame|Series", output) else set()
+    used = set(re.findall(r"\.(\w+)", text)) - set(re.findall(r"def (\w+)", text))
+    return [
+        each
+        for each in ports().methods
+        if each.old.rpartition(".")[2] in used and each.old.partition(".")[0] in libraries
+    ]
+
+
+def _rename_in_grids(files: Files, made: list[ArgumentPort]) -> Repair | None:
+    """A search grid names nested arguments in text, such as base_estimator__max_depth."""
+    renamed = {port.old: port.new for port in made if port.new and port.new != port.old}
+    rewriter = ReplaceText(
+        lambda key: re.sub(r"(?:^|(?<=__))(\w+?)(?=__)", lambda part: renamed.get(part[1], part[1]), key)
     )
-    return ported.then(rewrite_all(ported.files, rename, lambda _: "the argument has a new name") if nested else None)
+    return rewrite_all(files, rewriter, lambda _: "the argument has a new name") if renamed else None
 
 
 def rewrite_all(files: Files, rewriter: Rewriter, reason: Callable[[str], str]) -> Repair:

@@ -99,42 +99,22 @@ def wrap(files: Files, interface: Interface, *, reshape: bool) -> Repair | None:
         "routes": [(wanted, had, _role(wanted)) for wanted, had in routes.items()],
         "passes_state": model.name is None and model.methods.get(predictor) == 2,
     }
-    wrapped = {name: content for name, content in files.items() if name != model.file} | {
-        home: files[model.file],
-        target: render("wrapper.py", values).encode(),
-    }
-    deviations = (
-        []
-        if names_fit
-        else [
-            Deviation(
-                original=f"{model.file}: {model.name or 'functions'} with {', '.join(routes.values())}",
-                reason="the bundle calls those names",
-                change=f"wrapped as {interface.name} with {', '.join(routes)}",
-                files=[target],
-            )
-        ]
-    )
+    wrapped = {name: content for name, content in files.items() if name != model.file}
+    wrapped |= {home: files[model.file], target: render("wrapper.py", values).encode()}
+    notes = []  # what it was, what it is now, why, and where
+    if not names_fit:
+        had = f"{model.file}: {model.name or 'functions'} with {', '.join(routes.values())}"
+        notes.append(
+            (had, f"wrapped as {interface.name} with {', '.join(routes)}", "the bundle calls those names", target)
+        )
     if home != model.file:
-        deviations.append(
-            Deviation(
-                original=model.file,
-                reason="the wrapper needs its name",
-                change=f"renamed to {home}, unchanged",
-                files=[home],
-            )
-        )
+        notes.append((model.file, f"renamed to {home}, unchanged", "the wrapper needs its name", home))
     if not interface.wants_probabilities:
-        change = "one value a row: a column is flattened, and class scores become the likeliest class"
-        deviations.append(
-            Deviation(
-                original=f"the output of {predictor}",
-                reason="the bundle wants that shape",
-                change=change,
-                files=[target],
-            )
-        )
-    return Repair(wrapped, deviations)
+        shape = "one value a row: a column is flattened, and class scores become the likeliest class"
+        notes.append((f"the output of {predictor}", shape, "the bundle wants that shape", target))
+    return Repair(
+        wrapped, [Deviation(original=old, change=new, reason=why, files=[file]) for old, new, why, file in notes]
+    )
 
 
 def _functions(body: list[ast.stmt], implicit: int) -> dict[str, int]:
