@@ -36,7 +36,7 @@ def approach(
         time_limit: The time budget, such as 10m or 1 hour 30 minutes.
         id: The approach's id. Empty: made from the hypothesis's file name.
         solver: Your own experimenter: a Python file, or a folder with main.py.
-        model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-4-5.
+        model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-5-5.
         max_iterations: End an approach after this many iterations. 0: only time ends it.
         data: A folder that experimenter and grader both see, read-only, at /data.
         out: The run folder. The same one again resumes the run. Empty: runs/<name of the problem>.

@@ -36,7 +36,7 @@ def build(
         plan_text: Or the plan itself, pasted here.
         data: The folder that holds the plan's data file. Empty: the plan's own folder.
         assets: A folder with your own logo, terms and pages.
-        model: A model for what the rules cannot do, such as anthropic:claude-sonnet-4-5.
+        model: A model for what the rules cannot do, such as anthropic:claude-sonnet-5-5.
         author: With "model", the model writes the bundle even where the compiler could.
         out: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.

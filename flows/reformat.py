@@ -39,7 +39,7 @@ def reformat(
         env_name: Ignored: everything runs in the bundle's Docker image.
         task: The index of the task. Empty: the first.
         extra_env: Variables to set in the containers, such as OMP_NUM_THREADS.
-        model: A model for what the rules cannot port, such as anthropic:claude-sonnet-4-5.
+        model: A model for what the rules cannot port, such as anthropic:claude-sonnet-5-5.
         out_dir: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         memory: The memory limit of each container, such as 8g. Empty: 4g.

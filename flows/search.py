@@ -41,7 +41,7 @@ def search(
         rounds: How many rounds. 0: as many as the hypotheses need.
         approaches: How many approaches in each round. 0: all the hypotheses, up to five.
         solver: Your own experimenter: a Python file, or a folder with main.py.
-        model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-4-5.
+        model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-5-5.
         max_iterations: End an approach after this many iterations. 0: only time ends it.
         data: A folder that experimenter and grader both see, read-only, at /data.
         out: The run folder. The same one again resumes the run. Empty: runs/<name of the problem>.

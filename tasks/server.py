@@ -114,7 +114,7 @@ def join() -> Server:
         PREFECT_API_AUTH_STRING=server.login or "",
         PREFECT_HOME=str(home() / "client"),
     )
-    os.environ.update(PREFECT_CLIENT_MAX_RETRIES="8", PREFECT_CLIENT_CSRF_SUPPORT_ENABLED="false")
+    os.environ.update(PREFECT_CLIENT_MAX_RETRIES="9", PREFECT_CLIENT_CSRF_SUPPORT_ENABLED="false")
     os.environ["NO_PROXY"] = os.environ["no_proxy"] = ",".join(
         filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
     )

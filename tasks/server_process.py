@@ -10,12 +10,15 @@ import uvicorn
 
 
 def with_quick_retries(app: Any) -> Any:
-    """SQLite answers 503 when two writes meet. That is over in milliseconds, but an untold client waits 2 s."""
+    """SQLite answers 503 when two writes meet. That is mostly over at once, but an untold client waits 2 s."""
+    refusals: dict[str, int] = {}  # in a row, for each path
 
     async def wrapped(scope: Any, receive: Any, send: Any) -> None:
         async def sending(message: Any) -> None:
+            earlier = refusals.pop(scope["path"], 0) if "status" in message else 0
             if message.get("status") == 503:
-                message["headers"] = [*message.get("headers", []), (b"retry-after", b"0.1")]
+                refusals[scope["path"]] = min(earlier + 1, 7)
+                message["headers"] = [*message.get("headers", []), (b"retry-after", b"%.1f" % (0.1 * 2**earlier))]
             await send(message)
 
         await app(scope, receive, sending)

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 import stat
@@ -8,6 +9,7 @@ import httpx
 from helpers import api, cli, eventually, tiny_bundle, write
 
 from tasks import server
+from tasks.server_process import with_quick_retries
 
 
 def test_the_local_server_is_on_loopback_behind_an_owner_only_password(prefect_server):
@@ -58,3 +60,17 @@ def test_the_server_ends_when_nobody_uses_it(tmp_path):
         user.stdout.readline()
         assert "Password: admin:" in cli("server", "status", env=env).stdout
     eventually(lambda: "Not running" in cli("server", "status", env=env).stdout)
+
+
+def test_a_busy_server_asks_for_longer_and_longer_waits():
+    statuses = iter([503, 503, 503, 200, 503])
+
+    async def app(scope, receive, send):
+        await send({"type": "http.response.start", "status": next(statuses)})
+        await send({"type": "http.response.body"})
+
+    async def ask():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(with_quick_retries(app))) as client:
+            return [(await client.post("http://server/flow_runs")).headers.get("retry-after") for _ in range(5)]
+
+    assert asyncio.run(ask()) == ["0.1", "0.2", "0.4", None, "0.1"]

@@ -48,7 +48,7 @@ def load_model(name: str) -> Model:
     provider, _, rest = name.partition(":")
     if not rest:
         raise InputError(
-            f"The model {name!r} is not spelled provider:name, such as anthropic:claude-sonnet-4-5 or ollama:qwen3."
+            f"The model {name!r} is not spelled provider:name, such as anthropic:claude-sonnet-5-5 or ollama:qwen3."
         )
     if provider == "openai" and "api.openai.com" not in os.environ.get("OPENAI_BASE_URL", "api.openai.com"):
         name = f"openai-chat:{rest}"  # compatible servers have Chat Completions, and seldom the Responses API
