@@ -95,10 +95,9 @@ def grading() -> Iterator[Line]:
         "--time-limit=1h",
         "--max-iterations=1",
     )
-    (early, numpy), (late, numpy_then) = reports("runs/problem/approach_details/round_1_idea")
+    (early, numpy), (late, _) = reports("runs/problem/approach_details/round_1_idea")
     yield "a round trip through `eureka_submit.py`", "importing NumPy in that container", early, numpy, 0.6
-    # Minutes lie between the two, so each is taken against the imports that ran in turn with it.
-    yield "that ratio after 10,000 records", "after 100", late / numpy_then, early / numpy, 1.1
+    yield "a round trip after 10,000 records", "after 100", late, early, 1.1
 
 
 def manifest(name: str, count: int, bundle: Path, solution: Path) -> Path:
