@@ -54,7 +54,7 @@ docker_image: autocodabench-cpu:1
 pages: []
 tasks: [{index: 0, name: T, input_data: input_data, reference_data: reference_data, ingestion_program: ingestion, scoring_program: scoring}]
 solutions: [{index: 0, path: solution, tasks: [0]}]
-phases: [{name: P, start: '2027-01-01', tasks: [0], starting_kit: kit}]
+phases: [{name: P, start: '2027-01-01', tasks: [0], starting_kit: kit, hide_output: true, hide_prediction_output: true}]
 leaderboards: [{title: R, key: r, columns: [{index: 0, key: accuracy, title: Accuracy}]}]
 """
 RUN = [call("autocodabench_run_baseline"), call("autocodabench_run_starting_kit")]

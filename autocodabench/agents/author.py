@@ -2,10 +2,11 @@
 
 from autocodabench.agents.author_tools import AuthorTools
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
+from autocodabench.proof.solution_per_task import give_each_task_its_solution
 from autocodabench.repair.probe import Probe
 
 REMINDERS = 2
-_SHOWN = (".yaml", "ingestion.py", "score.py", "details.py", "program/metrics.py", "baseline/make_predictions.py")
+_SHOWN = (".yaml", "ingestion.py", "score.py", "details.py", "program/metrics.py", "kit/make_predictions.py")
 
 
 def brief(tools: AuthorTools) -> str:
@@ -24,6 +25,11 @@ def brief(tools: AuthorTools) -> str:
 def converse_with_author(assistant: Assistant, tools: AuthorTools) -> None:
     conversation = Conversation(assistant, "author", prompt("author"), tools.offered())
     conversation.say(brief(tools))
+    _talk_until_done(conversation, tools)
+    give_each_task_its_solution(tools.bench.copy)  # the flow proves what was edited after the author's last run
+
+
+def _talk_until_done(conversation: Conversation, tools: AuthorTools) -> None:
     for _ in range(1 + REMINDERS):
         while conversation.turn():
             pass

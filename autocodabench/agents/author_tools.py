@@ -16,8 +16,8 @@ from autocodabench.agents.unchecked import unchecked
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.releases import Release
 from autocodabench.compiler.assets import Assets, draw_logo
-from autocodabench.compiler.data import stop
-from autocodabench.compiler.write import public_labels
+from autocodabench.compiler.cautions import about_the_spec
+from autocodabench.compiler.stopping import stop
 from autocodabench.core.budgets import MAX_ATTEMPTS, AttemptKind
 from autocodabench.core.errors import InputError, ToolRefused
 from autocodabench.core.files import write_atomically
@@ -28,6 +28,7 @@ from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
 from autocodabench.core.text import listing
 from autocodabench.proof.locked_plan import LockedPlan
 from autocodabench.proof.snapshot import Snapshot
+from autocodabench.proof.solution_per_task import give_each_task_its_solution
 from autocodabench.proof.trial import Trial
 from autocodabench.proof.workbench import Workbench
 from autocodabench.proof.working_copy import WorkingCopy
@@ -69,10 +70,11 @@ class AuthorTools:
         assets: Assets,
         repairers: list[Repairer],
         release: Release,
+        own_sizes: dict[str, range] | None = None,
     ) -> None:
         reading = locked.reading
         draft = reading.draft
-        self.stated = stated = Stated(reading)
+        self.stated = stated = Stated(reading, own_sizes)
         if needs_files(stated, data) and not data:
             fix = "Give the folder that holds it with --data DIR. No data is ever invented."
             stop(reading.origin, "data.source", f"The plan's data is not here. {fix}")
@@ -87,8 +89,11 @@ class AuthorTools:
         self.example = example_files(reading, image.name, folder.scratch)
         # The example brings the reader's dates and time limit, so those of its defaults still hold.
         self.defaults = [each for each in reading.defaults if re.match(r"[^:]+ phase:|Time|A model ", each)]
+        # The bundle is held to this one, but its author may choose the protocol.
+        condition = "" if stated.has("submission") else "If the bundle takes code: "
+        self.defaults += [condition + each for each in reading.defaults if each.startswith("Logs ")]
         rules = [each for each in reading.warnings if each.id == "plan-not-enforced"]
-        self.findings = [*public_labels(draft.data, reading.origin), *rules, *unchecked(stated)]
+        self.findings = [*about_the_spec(draft, reading.origin), *rules, *unchecked(stated)]
 
     def offered(self) -> list[Callable[..., str]]:
         return [getattr(self, name) for name in vars(AuthorTools) if name.startswith(TOOL_PREFIX)]
@@ -256,7 +261,8 @@ class AuthorTools:
         if self._data is None:
             return []
         if self._data.is_dir():
-            return list(Tree.of(self._data, skip_links=True).files)
+            files = Tree.of(self._data, skip_links=True).files
+            return sorted(files, key=lambda name: name.count("/"))  # the tables first, as the list is cut
         return [self._data.name]
 
     def _readable(self, root: str, name: str) -> Path | None:
@@ -267,9 +273,15 @@ class AuthorTools:
         return inside(folder, name or ".") if folder else None
 
     def _prove(self, kind: AttemptKind) -> str:
-        loop = self.bench.loops[kind]
         if error := first_error(self._current().lint.findings):
             raise ToolRefused(f"The bundle is not valid yet. {error}")
+        known = len(self._copy.deviations)
+        give_each_task_its_solution(self._copy)
+        changed = [f"Changed by rule, so edit each copy from now on: {each}" for each in self._copy.deviations[known:]]
+        return "\n".join([self._attempt(kind), *changed])
+
+    def _attempt(self, kind: AttemptKind) -> str:
+        loop = self.bench.loops[kind]
         if not loop.passed and loop.left == 0:
             raise ToolRefused("All attempts are used. Stop here.")
         if not loop.passed and self.bench.has_tried(kind):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from autocodabench.agents.stated import Stated
-from autocodabench.codabench.bundle.competition import YAML_FILE, Competition
-from autocodabench.codabench.bundle.document import Node, load_yaml
+from autocodabench.codabench.bundle.competition import YAML_FILE, Competition, Phase
+from autocodabench.codabench.bundle.document import load_yaml
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.checks.fields import Fields
 from autocodabench.codabench.checks.version2 import in_order
@@ -15,10 +15,13 @@ from autocodabench.spec.timetable import span_of
 _SAME_MINUTE = timedelta(seconds=60)  # 23:59 and 23:59:59 are one deadline
 _ANY_ZONE = timedelta(hours=14)
 _SWITCHES = {
-    "hide_scores": ("hide_output", "hide_score_output"),
-    "hide_predictions": ("hide_prediction_output",),
-    "migrate": ("auto_migrate_to_this_phase",),
+    "hide_scores": "hide_score_output",
+    "hide_logs": "hide_output",
+    "hide_predictions": "hide_prediction_output",
+    "migrate": "auto_migrate_to_this_phase",
 }
+# Submitted code could pass the test inputs on to its author. So these bind where code runs, unless they are stated.
+_SEALED = {"hide_output": True, "hide_prediction_output": True}
 
 
 def settings_faults(stated: Stated, tree: Tree, competition: Competition) -> Iterator[str]:
@@ -65,14 +68,16 @@ class _Settings:
             return
         entries = in_order(self._fields, self._root["phases"].entries(), "index", 0)
         matched = matched_phases(self._stated, self._competition)
-        for position, place in matched.items():
-            faults = [
-                *self._dates(position, place),
-                *self._caps(position, place),
-                *self._switches(position, entries[place]),
-            ]
-            name = self._competition.phases[place].name
-            yield from (f"In the phase '{name}', {fault}." for fault in faults)
+        for place, phase in enumerate(self._competition.phases):
+            faults: list[str] = []
+            switches = dict(_SEALED) if self._runs_code(phase) else {}
+            for position in [position for position in matched if matched[position] == place]:
+                faults += [*self._dates(position, place), *self._caps(position, place)]
+                switches |= self._stated_switches(position)
+            for key, wanted in switches.items():
+                if self._fields.flag(entries[place][key]) != wanted:
+                    faults.append(f"{key} must be {_as_yaml(wanted)}")
+            yield from (f"In the phase '{phase.name}', {fault}." for fault in faults)
         own_limits = {
             place: self._draft.phases[position].time_limit
             for position, place in matched.items()
@@ -85,6 +90,10 @@ class _Settings:
                 yield f"In the phase '{phase.name}', execution_time_limit must be {limit}, and is {phase.time_limit}."
 
     def of_competition(self) -> Iterator[str]:
+        takes_code = self._draft.submission == "code"
+        if self._stated.has("submission") and takes_code != any(map(self._runs_code, self._competition.phases)):
+            how_many = "an" if takes_code else "no"
+            yield f"Participants submit {self._draft.submission}, so the tasks must have {how_many} ingestion program."
         is_open = self._draft.registration == "open"
         if self._stated.has("registration") and self._fields.flag(self._root["registration_auto_approve"]) != is_open:
             yield f"registration_auto_approve must be {_as_yaml(is_open)}."
@@ -97,6 +106,8 @@ class _Settings:
         rule = self._draft.submission_rule
         if self._stated.has("submission_rule") and any(each["submission_rule"].value != rule for each in boards):
             yield f"The leaderboard's submission_rule must be {rule}."
+        if len(self._competition.columns) < len(self._draft.metrics):
+            yield f"The leaderboard must have a column for each of the plan's {len(self._draft.metrics)} metrics."
         by_key = {column.key: column for column in self._competition.columns}
         for position, metric in enumerate(self._draft.metrics):
             column = by_key.get(metric.key or "") if position else self._competition.primary
@@ -132,12 +143,16 @@ class _Settings:
         if self._stated.has(f"phases.{position}.per_day") and planned.per_day not in (per_day, allowed_a_day):
             yield f"max_submissions_per_day must be {planned.per_day}, and is {per_day}"
 
-    def _switches(self, position: int, entry: Node) -> Iterator[str]:
-        for field, keys in _SWITCHES.items():
-            wanted = getattr(self._draft.phases[position], field)
-            for key in keys:
-                if self._stated.has(f"phases.{position}.{field}") and self._fields.flag(entry[key]) != wanted:
-                    yield f"{key} must be {_as_yaml(wanted)}"
+    def _stated_switches(self, position: int) -> dict[str, bool]:
+        phase = self._draft.phases[position]
+        stated = [field for field in _SWITCHES if self._stated.has(f"phases.{position}.{field}")]
+        switches = {_SWITCHES[field]: bool(getattr(phase, field)) for field in stated}
+        if switches.get("hide_score_output"):  # the logs would show the scores
+            switches["hide_output"] = True
+        return switches
+
+    def _runs_code(self, phase: Phase) -> bool:
+        return any("ingestion_program" in task.parts for task in self._competition.tasks if task.index in phase.tasks)
 
 
 def _sorting(better: str) -> str:

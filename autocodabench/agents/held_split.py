@@ -1,4 +1,4 @@
-"""Holding a written bundle's data files to the sizes, groups and hidden columns that are stated."""
+"""Holding a written bundle's data files to the sizes, groups, targets and hidden columns that are stated."""
 
 from collections.abc import Iterator
 from itertools import combinations, product
@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from autocodabench.agents.held_settings import matched_phases
 from autocodabench.agents.stated import Stated
-from autocodabench.agents.written_tables import UnreadableTable, WrittenTable, tables_in
+from autocodabench.agents.written_tables import UnreadableTable, WrittenTable, opaque_tables_in, tables_in
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.compiler.facts import ID
+from autocodabench.compiler.table.names import folded
 from autocodabench.core.text import listing
 from autocodabench.repair.sources import code_of
 
@@ -17,9 +19,9 @@ ROUNDING = 1.5  # rows or groups: a set may be cut twice
 GROUPED_LEEWAY = 0.02  # of all rows, as whole groups seldom add up to an exact share
 MOSTLY_DIFFERENT = 0.9  # in data with fewer different rows than this, equal rows are no sign of a leak
 _FORM = (
-    "The plan states the split, so it is checked in the data files. Write CSV files with a header and one row for each"
-    " sample: X_train.csv or y_train.csv in the task's input_data or the phase's public_data, and y_test.csv, which"
-    " the scorer reads, in its reference_data."
+    "The plan states the split or several targets, which are checked in the data files. Write CSV files with a header"
+    " and one row for each sample: X_train.csv or y_train.csv in the task's input_data or the phase's public_data, and"
+    " y_test.csv, which the scorer reads, in its reference_data."
 )
 
 
@@ -43,7 +45,8 @@ def split_faults(stated: Stated, tree: Tree, competition: Competition) -> Iterat
     split = _Split(stated, tree, competition)
     try:
         yield from split.hidden_columns()
-        if stated_sizes(stated) or stated.has("data.group"):
+        yield from split.published_targets()
+        if stated_sizes(stated) or stated.own_sizes or stated.group or len(stated.draft.data.targets) > 1:
             yield from split.faults()
     except UnreadableTable as error:
         yield str(error)
@@ -63,15 +66,24 @@ class _Split:
         self._tree = tree
         self._competition = competition
         self._sizes = stated_sizes(stated)
-        self._group = stated.draft.data.group
+        self._group = stated.group
+        self._data = stated.draft.data
 
     def hidden_columns(self) -> Iterator[str]:
-        inputs = [task.parts.get("input_data") for task in self._competition.tasks]
-        public = [phase.public_data for phase in self._competition.phases]
-        for column in self._stated.draft.data.hidden:
-            for table in tables_in(self._tree, *inputs, *public, *self._competition.kits):
-                if table.has(column):
-                    yield f"{table.path} has the column '{column}', which the plan hides from participants."
+        if not self._data.hidden:
+            return
+        folders = [*self._data_folders(), *self._competition.kits]
+        for table, column in product(tables_in(self._tree, *folders), self._data.hidden):
+            if table.has(column):
+                yield f"{table.path} has the column '{column}', which the plan hides from participants."
+        if opaque := opaque_tables_in(self._tree, *folders):
+            yield f"The plan hides columns, and {listing(opaque, 3)} cannot be checked for them. Write CSV or JSONL."
+
+    def published_targets(self) -> Iterator[str]:
+        inputs = [each for each in tables_in(self._tree, *self._data_folders()) if each.stem in ("test", "x_test")]
+        for table, target in product(inputs, self._data.targets):
+            if table.has(target) and table.values_of(target) - {""}:
+                yield f"{table.path} has the target '{target}', which gives the test labels away."
 
     def faults(self) -> Iterator[str]:
         by_set = self._tasks_by_set()
@@ -87,13 +99,20 @@ class _Split:
                 yield from unclear
             else:
                 yield from self._wrong_sizes(sets)
+                yield from self._not_own_split(sets)
+                yield from self._lost_targets(tests)
                 for one, other in combinations(sets, 2):
                     yield from self._shared_groups(one, other)
                     yield from self._shared_rows(one, other)
 
+    def _data_folders(self) -> list[str | None]:
+        """Those that participants, or their code, can read."""
+        inputs = [task.parts.get("input_data") for task in self._competition.tasks]
+        return [*inputs, *(phase.public_data for phase in self._competition.phases)]
+
     def _tasks_by_set(self) -> dict[str, list[Task]]:
         draft, phases = self._stated.draft, self._competition.phases
-        names = draft.split.test_sets
+        names = draft.test_sets
         set_of = dict.fromkeys(range(len(phases)), names[0]) | {len(phases) - 1: names[-1]}
         for position, place in matched_phases(self._stated, self._competition).items():
             name = draft.phases[position].test
@@ -157,6 +176,22 @@ class _Split:
         wanted = ", ".join(f"{name} {_shown(size)}" for name, size in self._sizes.items())
         yield f"The plan's sizes are {wanted}. The bundle has {found}."
 
+    def _not_own_split(self, sets: list[_Set]) -> Iterator[str]:
+        for each in sets:
+            allowed = self._stated.own_sizes.get(each.name)
+            if allowed and each.size not in allowed:
+                yield (
+                    f"The organiser's split is used as it is: {self._data.tables[each.name]} has {allowed[-1]:,} rows,"
+                    f" but the bundle's {each.name} set has {each.size:,}."
+                )
+
+    def _lost_targets(self, tests: list[_Set]) -> Iterator[str]:
+        targets = self._data.targets
+        labels = [table for each in tests for table in each.counted if table.stem == "y_test"]
+        for table in labels if len(targets) > 1 else []:
+            if lost := [name for name in targets if not table.has(name)]:
+                yield f"{table.path} must have a column for each target, and lacks {listing(lost)}."
+
     def _fits(self, found: dict[str, int], leeway: float) -> bool:
         shares = {name: size for name, size in self._sizes.items() if isinstance(size, float)}
         total = float(sum(found.values()))
@@ -176,11 +211,10 @@ class _Split:
             )
 
     def _shared_rows(self, one: _Set, other: _Set) -> Iterator[str]:
-        """This also finds sets that overlap under new names for their groups."""
+        """This also finds sets that overlap under new ids, or new names for their groups or files."""
         for first, second in product(_inputs(one), _inputs(other)):
-            columns = [name for name in first.header if name in second.header]
-            if self._group:
-                columns = [name for name in columns if name != self._group.casefold()]
+            names = {ID, folded(self._data.id or ID), folded(self._group or ID)}
+            columns = [name for name in first.header if name in second.header and name not in names]
             earlier, later = first.fingerprints(columns), second.fingerprints(columns)
             rows_differ = len(earlier) + len(later) >= MOSTLY_DIFFERENT * (first.size + second.size)
             if columns and rows_differ and 2 * len(earlier & later) > len(later):

@@ -50,7 +50,8 @@ def as_values(leaves: Leaves) -> Values:
 class Stated:
     """What a hand-written bundle is held to. Its reading may have questions, and may lack a metric or a source."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, own_sizes: dict[str, range] | None = None) -> None:
+        """`own_sizes` are those of the tables of the organiser's own split."""
         self.reading = reading
         self._leaves = stated_in(reading)
         phases: Leaves = {f"phases.{position}": {} for position in range(len(reading.draft.phases))}
@@ -58,6 +59,14 @@ class Stated:
         self.draft = certain.draft  # with defaults, so ask `has` before holding anyone to a value
         # No bundle could meet dates that contradict each other, or a value that does not fit its key.
         self._faulty = {each.field for each in certain.questions}
+        is_certain = all(self.has(f"data.{name}") for name in own_sizes or {})
+        self.own_sizes = own_sizes if own_sizes and is_certain else {}
+
+    @property
+    def group(self) -> str | None:
+        """The column of which no value may be in two sets. A series goes on from one set into the next."""
+        is_series = self.draft.task == "forecasting" or self.draft.split.kind == "temporal"
+        return self.draft.data.group if self.has("data.group") and not is_series else None
 
     def has(self, field: str) -> bool:
         return field not in self._faulty and any(is_within(each, field) for each in self._leaves)

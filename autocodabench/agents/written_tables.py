@@ -1,16 +1,23 @@
-"""The CSV and TSV files in a written bundle's data."""
+"""The CSV, TSV and JSONL files in a written bundle's data."""
 
 import csv
 import hashlib
 import io
+import json
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.compiler.table.names import folded
 from autocodabench.core.text import MAX_TEXT_BYTES
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_READABLE = (".csv", ".tsv", *_JSON_LINES)
+_OPAQUE = (".parquet", ".feather", ".xlsx", ".xls", ".pkl", ".pickle", ".csv.gz", ".tsv.gz", ".jsonl.gz")
 
 
 class UnreadableTable(Exception):
@@ -48,8 +55,13 @@ class WrittenTable:
     def fingerprints(self, columns: list[str]) -> set[bytes]:
         """One for each different row, as far as these columns go."""
         positions = [self.header.index(name) for name in columns]
-        rows = ([_plain(row[each]) for each in positions if each < len(row)] for row in self._rows())
+        rows = ([self._content(row[each]) for each in positions if each < len(row)] for row in self._rows())
         return {hashlib.blake2b(repr(row).encode(), digest_size=8).digest() for row in rows}
+
+    def _content(self, cell: str) -> str:
+        """A path stands for what its file holds."""
+        file = posixpath.join(posixpath.dirname(self._name), cell)
+        return self._part.hash_of(file) if file in self._part.files else _plain(cell)
 
     def _rows(self) -> Iterator[list[str]]:
         lines = self._lines()
@@ -57,6 +69,25 @@ class WrittenTable:
         return lines
 
     def _lines(self) -> Iterator[list[str]]:
+        """The header, then the rows."""
+        return self._json_lines() if self._name.lower().endswith(_JSON_LINES) else self._delimited_lines()
+
+    def _json_lines(self) -> Iterator[list[str]]:
+        keys = list({key: None for record in self._records() for key in record})
+        yield keys
+        for record in self._records():
+            yield [_as_cell(record.get(key)) for key in keys]
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        with self._part.open(self._name) as stream:
+            for line in filter(str.strip, io.TextIOWrapper(stream, "utf-8-sig", "replace")):
+                try:
+                    record = json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    raise UnreadableTable(f"{self.path} cannot be read as a table ({error}).") from None
+                yield record if isinstance(record, dict) else {"": record}
+
+    def _delimited_lines(self) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
         delimiter = "\t" if self._name.lower().endswith(".tsv") else ","
         with self._part.open(self._name) as stream:
@@ -71,8 +102,20 @@ def tables_in(tree: Tree, *folders: str | None) -> list[WrittenTable]:
     tables = []
     for folder in dict.fromkeys(each for each in folders if each):
         part = tree.part(folder)
-        tables += [WrittenTable(part, folder, name) for name in part.files if name.lower().endswith((".csv", ".tsv"))]
+        tables += [WrittenTable(part, folder, name) for name in part.files if name.lower().endswith(_READABLE)]
     return tables
+
+
+def opaque_tables_in(tree: Tree, *folders: str | None) -> list[str]:
+    """The paths of those whose columns are not read here."""
+    paths = [f"{folder}/{name}" for folder in dict.fromkeys(folders) if folder for name in tree.part(folder).files]
+    return [path for path in paths if path.lower().endswith(_OPAQUE)]
+
+
+def _as_cell(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _plain(cell: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from autocodabench.compiler.table.columns import TableColumn
+from autocodabench.compiler.table.columns import Place, TableColumn
 from autocodabench.compiler.table.table import Table
 from autocodabench.core.errors import InputError
 from autocodabench.core.runs.records import RUN_LOCK
@@ -15,7 +15,7 @@ from autocodabench.core.text import listing, printable, shorten
 from autocodabench.planning.quoting import quoted
 from autocodabench.spec.model import Data
 
-SUFFIXES = (".csv", ".tsv", *SPREADSHEETS)
+SUFFIXES = (".csv", ".tsv", ".jsonl", *SPREADSHEETS)
 MAX_TABLES = 20
 MAX_REMEMBERED = 1_000_000  # different cells of one table. Above its share, a column's count is a lower bound.
 FEW_VALUES = 12  # so many are listed
@@ -111,15 +111,13 @@ def profile_table(name: str, path: Path, data: Data) -> TableProfile:
     table = Table(path, data)
     share = max(MAX_REMEMBERED // len(table.header), 2 * FEW_VALUES)
     tallies = [
-        _Tally(TableColumn(path.name, heading, position, data), share)
-        for position, heading in enumerate(table.header)
-        if heading
+        _Tally(TableColumn(heading, position, data), share) for position, heading in enumerate(table.header) if heading
     ]
     rows = 0
     for line, cells in table.rows(used=[]):
         rows += 1
         for tally in tallies:
-            tally.see(cells[tally.column.position], line)
+            tally.see(cells[tally.column.position], Place(path.name, line))
     if not rows:
         raise InputError(f"{path.name} has no rows below its header. Export the table again.")
     forms = {form for tally in tallies for form in tally.column.first}
@@ -138,9 +136,9 @@ class _Tally:
         self._numbers = 0
         self._problem = ""
 
-    def see(self, cell: str, line: int) -> None:
+    def see(self, cell: str, place: Place) -> None:
         try:
-            self.column.see(cell, line)
+            self.column.see(cell, place)
         except InputError as error:
             self._problem = self._problem or _on_one_line(error)
         if cell in self.column.missing:

@@ -13,8 +13,10 @@ from autocodabench.core.text import did_you_mean, shorten
 from autocodabench.planning.citations import holds_quote, invented_citations
 from autocodabench.planning.decisions import decision_holding, decisions_of
 from autocodabench.planning.plan_text import read_back, write_plan
-from autocodabench.planning.sources import WHAT_TO_GIVE, faults_in_source
+from autocodabench.planning.sources import WHAT_TO_GIVE, faults_in_source, unseen_files
+from autocodabench.planning.unsealing import allows_unsealing, unseals
 from autocodabench.spec.model import Data, Draft
+from autocodabench.spec.reader.signs import sign_of_another_kind, sign_of_lost_words
 from autocodabench.spec.reading import Reading
 from autocodabench.spec.spec_file import as_yaml, read_spec
 
@@ -72,10 +74,12 @@ class Unfounded(Exception):
 def plan_from(proposal: Proposal, idea: str, tables: dict[str, Path]) -> Planned:
     reading = read_spec(as_yaml(proposal.draft.as_json()), "spec.yaml")
     faults = [f"{each.field}: {each.question} {each.suggestion}" for each in reading.questions]
+    faults += unseen_files(proposal.draft)
     if not faults and (missing := faults_in_source(reading.spec, idea, tables)):
         faults += [*missing, WHAT_TO_GIVE]
     faults += _faults_in_quotes(proposal, idea)
     faults += _faults_in_citations(proposal, idea)
+    faults += _faults_in_meaning(proposal, idea)
     if faults:
         raise Unfounded(" ".join(faults))
     spec = reading.spec
@@ -115,6 +119,22 @@ def _faults_in_quotes(proposal: Proposal, idea: str) -> Iterator[str]:
             yield f"given: {shorten(each.field, 60)} is not a single decision of your spec. {fix}"
         elif not holds_quote(idea, each.quote):
             yield f'given: "{shorten(each.quote)}" is not in the idea. Copy its words, or leave {each.field} inferred.'
+
+
+def _faults_in_meaning(proposal: Proposal, idea: str) -> Iterator[str]:
+    """A long idea may speak of other work too, so a decision that is quoted is judged by its quote alone."""
+    draft, quotes = proposal.draft, _quotes_by_decision(proposal)
+    about_task = quotes.get("task", idea)
+    is_stated = str(draft.task) in about_task.lower()
+    if sign := sign_of_another_kind(about_task, draft.task, is_stated=is_stated):
+        yield f"task: the idea says '{sign}', which is no plain {draft.task}. Choose that kind, or quote the task."
+    if sign := sign_of_lost_words(quotes.get("baseline", idea), draft):
+        yield f"baseline: the idea says '{sign}'. Give data.text, and the vectoriser in the call."
+    for position, phase in enumerate(draft.phases):
+        for key, value in phase:
+            field = f"phases.{position}.{key}"
+            if unseals(field, value) and not allows_unsealing(quotes.get(field, ""), field):
+                yield f"{field}: leave it out, unless you quote words that say that participants get this."
 
 
 def _keys_set_in(draft: Draft) -> Iterator[str]:

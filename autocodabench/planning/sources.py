@@ -7,8 +7,9 @@ from pathlib import Path
 from autocodabench.compiler.table.names import folded
 from autocodabench.core.errors import InputError
 from autocodabench.core.text import did_you_mean, listing
-from autocodabench.planning.profile import ColumnProfile, profile_table
-from autocodabench.spec.model import Spec
+from autocodabench.planning.profile import TableProfile, profile_table
+from autocodabench.spec.model import Draft, Spec
+from autocodabench.spec.tasks import rules_of
 
 WHAT_TO_GIVE = (
     "Give the table with --data, or name a scikit-learn data set in the idea, such as load_wine, or ask for synthetic"
@@ -29,15 +30,24 @@ def faults_in_source(spec: Spec, idea: str, tables: dict[str, Path]) -> list[str
     if call := spec.data.call:
         function = call.partition("(")[0].rpartition(".")[2]
         return [] if _asks_for(idea, function) else [f"The idea neither names nor asks for {function}."]
-    name = spec.data.file or ""
-    if name not in tables:
+    names = list(spec.data.tables.values())
+    if absent := [name for name in names if name not in tables]:
         there = f"--data holds {listing(tables, 20)}" if tables else "no --data was given"
-        return [f"There is no table {name}: {there}."]
+        return [f"There is no table {listing(absent)}: {there}."]
+    if len(set(names)) < len(names):
+        return ["One table is named for two sets, which would publish the labels."]
     try:
-        columns = profile_table(name, tables[name], spec.data).columns
+        profiles = [profile_table(name, tables[name], spec.data) for name in names]
     except InputError as error:
         return [str(error)]
-    return list(_faults_in_columns(spec, {column.name: column for column in columns}))
+    return [fault for profile in profiles for fault in _faults_in_columns(spec, profile)]
+
+
+def unseen_files(draft: Draft) -> Iterator[str]:
+    """The model is shown only tables, so it cannot know that another file is there, or what it does."""
+    fields = [f"data.{key}" for key in ("prepare", "root") if getattr(draft.data, key)]
+    for field in [*fields, *(f"{part}.file" for part in draft.own_code)]:
+        yield f"{field}: `plan` works from tables only. Leave it out, and say in left_out what the organiser must add."
 
 
 def _asks_for(idea: str, function: str) -> bool:
@@ -56,17 +66,17 @@ def _asks_for(idea: str, function: str) -> bool:
     return False
 
 
-def _faults_in_columns(spec: Spec, columns: dict[str, ColumnProfile]) -> Iterator[str]:
+def _faults_in_columns(spec: Spec, table: TableProfile) -> Iterator[str]:
     data = spec.data
-    single = [data.target, data.id, data.group, data.time, spec.split.stratify_by]
-    for name in dict.fromkeys([*single, *data.inputs, *data.hidden, *data.categorical]):
+    columns = {column.name: column for column in table.columns}
+    single = [*data.targets, data.id, data.group, data.time, spec.split.stratify_by]
+    single += [metric.per for metric in spec.metrics]
+    for name in dict.fromkeys([*single, *data.inputs, *data.hidden, *data.categorical, *data.text, *data.files]):
         if name and name not in columns:
             fix = did_you_mean(name, columns, f"Its columns are: {listing(columns, 30)}.")
-            yield f"{data.file} has no column '{name}'. {fix}"
-    target = columns.get(data.target or "")
-    if target is None:
-        return
-    if spec.task == "regression" and not target.is_numeric:
-        yield f"The target '{target.name}' holds {target.kind}, so this is no regression."
-    if data.positive and target.values and not target.is_numeric and data.positive not in target.values:
-        yield f"The target has no class '{data.positive}'. It has: {listing(target.values)}."
+            yield f"{table.name} has no column '{name}'. {fix}"
+    for target in filter(None, map(columns.get, data.targets)):
+        if rules_of(spec.task).estimator == "Regressor" and not target.is_numeric:
+            yield f"The target '{target.name}' holds {target.kind}, so this is no {spec.task}."
+        if data.positive and target.values and not target.is_numeric and data.positive not in target.values:
+            yield f"The target has no class '{data.positive}'. It has: {listing(target.values)}."

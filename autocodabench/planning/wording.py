@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import NamedTuple
 
+from autocodabench.planning.decisions import decisions_of
 from autocodabench.spec.dates import zone_named
-from autocodabench.spec.model import Size, Spec
+from autocodabench.spec.model import Baseline, Size, Spec
 from autocodabench.spec.timetable import span_of
 
 SECTIONS = (
@@ -25,6 +26,15 @@ _KEYS_OF_SECTIONS = {
     7: ("phases", "timezone"),
 }
 _COLUMN_LABELS = {"target": "Target", "inputs": "Features", "hidden": "Hidden columns", "categorical": "Categorical"}
+_OTHER_COLUMN_LABELS = {"id": "ID column", "positive": "Positive class", "text": "Free text", "files": "File columns"}
+_SEALED_FOR_CODE = ("hide_logs", "hide_predictions")
+_TABLE_LABELS = {
+    "source": "Source",
+    "train": "Training set",
+    "test": "Test set",
+    "feedback": "Feedback set",
+    "final": "Final set",
+}
 _PARTS_OF_A_SPLIT = {"train": "train", "test": "test", "feedback": "feedback test", "final": "final test"}
 
 
@@ -47,13 +57,16 @@ def section_of(field: str) -> int:
 def wordings_of(spec: Spec) -> list[Wording]:
     """Where two state the same field, the first is preferred."""
     sections = (_task, _data, _split, _metrics, _baselines, _rules, _schedule)
-    return [wording for section in sections for wording in section(spec)]
+    made = decisions_of(spec).keys()
+    return [wording for section in sections for wording in section(spec) if made >= set(wording.fields)]
 
 
 def _task(spec: Spec) -> Iterator[Wording]:
     yield Wording("Title", spec.title, ("title",))
     yield Wording("Task kind", spec.task, ("task",))
     protocol = "code submission" if spec.submission == "code" else "result submission"
+    sealed = [f"phases.{position}.{key}" for position in range(len(spec.phases)) for key in _SEALED_FOR_CODE]
+    yield Wording("Submission protocol", protocol, ("submission",), tuple(sealed))
     yield Wording("Submission protocol", protocol, ("submission",))
     if spec.output:
         yield Wording("Output shape", "a label" if spec.output == "labels" else "probabilities", ("output",))
@@ -61,17 +74,29 @@ def _task(spec: Spec) -> Iterator[Wording]:
 
 def _data(spec: Spec) -> Iterator[Wording]:
     data = spec.data
-    yield Wording("Source", f"`{data.source}`", ("data.source",))
-    for key, label in {**_COLUMN_LABELS, "id": "ID column", "positive": "Positive class"}.items():
+    for key, label in (_TABLE_LABELS | _COLUMN_LABELS | _OTHER_COLUMN_LABELS | _labels_of_kind(spec)).items():
         value = getattr(data, key)
         names = [value] if isinstance(value, str) else value
         if names:
             yield Wording(label, ", ".join(f"`{name}`" for name in names), (f"data.{key}",))
+    yield Wording("Season", f"{data.season} steps", ("data.season",))
+
+
+def _labels_of_kind(spec: Spec) -> dict[str, str]:
+    """Beside a split that is made here, the group and the time are otherwise a part of its policy."""
+    if spec.task == "ranking":
+        return {"group": "Query column"}
+    if spec.task == "forecasting":
+        return {"time": "Time column", "group": "Series column"}
+    of_own_split = {"time": "Time column", "group": "Group column"} if spec.data.train else {}
+    return of_own_split | {"separator": "Tag separator"}
 
 
 def _split(spec: Spec) -> Iterator[Wording]:
     split, data = spec.split, spec.data
-    if data.group:
+    if spec.task in ("ranking", "forecasting"):
+        yield Wording("Split policy", str(split.kind), ("split.kind",))
+    elif data.group:
         yield Wording("Split policy", f"grouped by `{data.group}`", ("split.kind", "data.group"))
     elif data.time:
         yield Wording("Split policy", f"temporal, by `{data.time}`", ("split.kind", "data.time"))
@@ -96,7 +121,9 @@ def _size_in_words(size: Size | None) -> str:
 def _metrics(spec: Spec) -> Iterator[Wording]:
     for position, metric in enumerate(spec.metrics):
         label = "Secondary" if position else "Primary"
-        yield Wording(label, f"`{metric.call}`, {metric.better} is better", (f"metrics.{position}",))
+        what = metric.name or f"`{metric.call}`"
+        within = f" per `{metric.per}`" if metric.per else ""
+        yield Wording(label, f"{what}{within}, {metric.better} is better", (f"metrics.{position}",))
     if spec.interval and spec.interval.confidence:
         text = f"{100 * spec.interval.confidence:g}%, bootstrap N={spec.interval.resamples}"
         yield Wording("Confidence interval", text, ("interval",))
@@ -104,11 +131,15 @@ def _metrics(spec: Spec) -> Iterator[Wording]:
 
 def _baselines(spec: Spec) -> Iterator[Wording]:
     if spec.trivial:
-        yield Wording("Trivial baseline", f"`{spec.trivial.call}`", ("trivial",))
+        yield Wording("Trivial baseline", _in_words(spec.trivial), ("trivial",))
     if spec.baseline:
-        yield Wording("Modest baseline", f"`{spec.baseline.call}`", ("baseline",))
+        yield Wording("Modest baseline", _in_words(spec.baseline), ("baseline",))
     if spec.image:
         yield Wording("Docker image", f"`{spec.image}`", ("image",))
+
+
+def _in_words(baseline: Baseline) -> str:
+    return baseline.name or f"`{baseline.call}`"
 
 
 def _rules(spec: Spec) -> Iterator[Wording]:

@@ -20,16 +20,21 @@ METRICS = {
     "log_loss": r"log(?:arithmic)?[- _]?loss|cross[- ]entropy",
     "brier_score_loss": r"brier(?: score)?",
     "f1_score": r"f-?1(?:[- ]score)?",
+    "jaccard_score": r"jaccard(?: index| score)?",
+    "hamming_loss": r"hamming loss",
     "precision_score": r"precision",
     "recall_score": r"recall",
     "matthews_corrcoef": r"mcc|matthews(?: correlation)?(?: coefficient)?",
     "cohen_kappa_score": r"(?:cohen'?s )?(?:kappa|κ)|qwk",
     "root_mean_squared_log_error": r"rmsle|root[- ]mean[- ]squared? log(?:arithmic)? error",
+    "mean_squared_log_error": r"msle|mean[- ]squared? log(?:arithmic)? error",
     "root_mean_squared_error": r"rmse|root[- ]mean[- ]squared?[- ]error",
     "mean_squared_error": r"mse|mean[- ]squared?[- ]error",
     "mean_absolute_percentage_error": r"mape|mean absolute percentage error",
     "mean_absolute_error": r"mae|mean absolute error",
-    "median_absolute_error": r"median absolute error",
+    "median_absolute_error": r"medae|median absolute error",
+    "mean_poisson_deviance": r"(?:mean )?poisson deviance",
+    "mean_gamma_deviance": r"(?:mean )?gamma deviance",
     "max_error": r"max(?:imum)? error",
     "r2_score": r"r\^?2|r²|r[- ]squared|coefficient of determination",
     "explained_variance_score": r"explained variance",
@@ -65,7 +70,14 @@ _SHORT_KEYS = {
     "mean_squared_log_error": "msle",
     "matthews_corrcoef": "mcc",
 }
-_TITLES = {"roc_auc": "ROC AUC", "r2": "R²", "pearsonr": "Pearson correlation", "spearmanr": "Spearman correlation"}
+_TITLES = {
+    "ndcg": "NDCG",
+    "dcg": "DCG",
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "pearsonr": "Pearson correlation",
+    "spearmanr": "Spearman correlation",
+}
 
 
 def metric_call(name: str) -> ast.Call | None:
@@ -86,9 +98,10 @@ def metric_call(name: str) -> ast.Call | None:
     return call
 
 
-def baseline_call(name: str, task: str | None) -> str | None:
+def baseline_call(name: str, estimator: str) -> str | None:
+    """`estimator` is Classifier or Regressor."""
     code = next((code for code, pattern in BASELINES.items() if re.fullmatch(pattern, name, re.I)), None)
-    return code and code.format("Regressor" if task == "regression" else "Classifier")
+    return code and code.format(estimator)
 
 
 def direction_of(code: str) -> str | None:

@@ -16,7 +16,9 @@ from autocodabench.sandbox.image_names import IMAGE_NAME
 from autocodabench.spec.dates import zone_named
 from autocodabench.spec.expressions import expression
 
-Task = Literal["classification", "regression"]
+Task = Literal[
+    "classification", "regression", "multilabel", "ranking", "forecasting", "tagging", "segmentation", "custom"
+]
 SplitKind = Literal["random", "stratified", "grouped", "temporal", "ordered"]
 TestSet = Literal["test", "feedback", "final"]
 MAX_PHASES = 100
@@ -48,6 +50,12 @@ def _not_a_keyword(name: str) -> str:
     return name
 
 
+def _python_file(path: str) -> str:
+    if not re.fullmatch(r"(.*[/\\])?[^./\\]+\.py", path):
+        raise ValueError("is not a Python file that can be imported. Give its path, like metric.py")
+    return path
+
+
 def _day_or_instant(value: object) -> object:
     """A day stays a day, as it means its first second for a start and its last for an end."""
     try:
@@ -62,6 +70,7 @@ def _day_or_instant(value: object) -> object:
 
 Call = Annotated[str, AfterValidator(_plain_expression)]
 Name = Annotated[str, Field(min_length=1)]
+Script = Annotated[str, AfterValidator(_python_file)]
 Count = Annotated[StrictInt, Field(ge=0, lt=10**9)]
 Seconds = Annotated[StrictInt, Field(ge=1, lt=10**9)]
 When = Annotated[datetime | date, BeforeValidator(_day_or_instant)]
@@ -80,19 +89,37 @@ class Data(Part):
     """Where the rows come from, and what each column is for."""
 
     source: Name | None = None
-    """A table (CSV, TSV, Parquet, xlsx), or a call such as sklearn.datasets.load_wine()."""
-    target: Name | None = None
-    """The column that is predicted."""
+    """A table (CSV, TSV, Parquet, xlsx, JSONL), a folder with a sub-folder for each class, or a call such as
+    sklearn.datasets.load_wine(). `split` divides it."""
+    train: Name | None = None
+    """In place of `source`: your own split, with `test`, or with `feedback` and `final`."""
+    test: Name | None = None
+    feedback: Name | None = None
+    final: Name | None = None
+    prepare: Script | None = None
+    """Your script, which writes those tables. It runs in the image as: python SCRIPT /input /output"""
+    root: Name | None = None
+    """The folder that `prepare` gets, and that paths in `files` columns start from. Default: the spec's, or --data."""
+    target: Name | tuple[Name, ...] | None = None
+    """The column that is predicted. Regression may list several."""
     id: Name | None = None
-    """A column that only identifies rows. Participants do not get it."""
+    """A column of unique ids, which submissions carry. It is no input. Default: ids are made."""
     inputs: tuple[Name, ...] = ()
     """The columns that participants get. Default: all but the id, the target and the hidden ones."""
     hidden: tuple[Name, ...] = ()
     """Columns that never reach participants."""
+    text: tuple[Name, ...] = ()
+    """Columns of free text."""
+    files: tuple[Name, ...] = ()
+    """Columns that hold the paths of files: images, sound, anything."""
     group: Name | None = None
-    """For a grouped split: no value of this column is in two sets."""
+    """No value of this column is in two sets. In ranking it is the query. In forecasting it tells series apart."""
     time: Name | None = None
-    """For a temporal split: the column that orders the rows."""
+    """For forecasting and for a temporal split: the column that orders the rows."""
+    season: Annotated[StrictInt, Field(ge=1, le=10**6)] | None = None
+    """For forecasting: the number of steps after which the pattern repeats."""
+    separator: Name | None = None
+    """For multilabel: what joins the tags of a row. Default: a space."""
     categorical: tuple[Name, ...] = ()
     """Columns that are text, whatever they hold."""
     missing: tuple[str, ...] = ()
@@ -112,7 +139,22 @@ class Data(Part):
 
     @property
     def file(self) -> str | None:
-        return None if self.call else self.source
+        """The first table or folder."""
+        return None if self.call else self.source or self.train
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """Each table or folder by its key."""
+        named = {key: getattr(self, key) for key in ("source", "train", "test", "feedback", "final")}
+        return {} if self.call else {key: name for key, name in named.items() if name}
+
+    @property
+    def may_be_folder(self) -> bool:
+        return bool(self.file) and not re.search(r"\.[A-Za-z]\w{1,6}$", self.file or "")
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
 
 
 class Period(Part):
@@ -141,19 +183,23 @@ class Split(Part):
     stratify_by: Name | None = None
     """For a stratified split: a column other than the target."""
 
-    @property
-    def test_sets(self) -> tuple[TestSet, ...]:
-        return ("feedback", "final") if self.feedback or self.final else ("test",)
-
 
 class Metric(Part):
-    """A column of the leaderboard. Give a `name` or a `call`."""
+    """A column of the leaderboard. Give a `name`, a `call`, or a `file` and its `function`."""
 
     key: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,27}$")] | None = None
     name: Name | None = None
     """One that we know, such as accuracy, macro F1 or RMSE."""
     call: Call | None = None
     """An expression in y_true, and y_pred or y_score."""
+    file: Script | None = None
+    """Your own code. The modules beside it that it imports go with it."""
+    function: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"), AfterValidator(_not_a_keyword)] | None = None
+    """It takes y_true, and y_pred or y_score. Parameters named `rows` and `train` get those rows as data frames."""
+    needs: tuple[Name, ...] = ()
+    """Other files beside `file` that it opens."""
+    per: Name | None = None
+    """A column. The metric is computed within each of its values, and the mean is the score."""
     better: Literal["higher", "lower"] | None = None
     title: Annotated[str, Field(min_length=1, max_length=36)] | None = None
     precision: Annotated[StrictInt, Field(ge=0, le=10)] = 4
@@ -169,11 +215,15 @@ class Interval(Part):
 
 
 class Baseline(Part):
-    """An estimator. Give a `name` or a `call`."""
+    """A model. Give a `name`, a `call` or a `file`."""
 
     name: Name | None = None
     """One that we know, such as logistic regression or majority class."""
     call: Call | None = None
+    file: Script | None = None
+    """Your own code, with a class Model that has fit(X, y) and predict(X)."""
+    needs: tuple[Name, ...] = ()
+    """Other files beside `file` that it opens."""
 
 
 class Preparation(Part):
@@ -204,8 +254,10 @@ class Phase(Part):
     """In place of the competition's."""
     hide_scores: bool = False
     """Participants get no logs and no scoring output. The platform cannot hide the leaderboard of one phase."""
-    hide_predictions: bool = False
-    """Participants cannot download what their model wrote."""
+    hide_predictions: bool | None = None
+    """Participants cannot download what their model wrote. Default: true for code, which could save the test set."""
+    hide_logs: bool | None = None
+    """Participants get no logs or output files. Default: true for code, and with your own metric."""
     migrate: bool = False
     """Each participant's leaderboard entry in the phase before is submitted here."""
 
@@ -237,7 +289,9 @@ class Draft(Part):
     task: Task | None = None
     submission: Literal["code", "results"] | None = None
     output: Literal["labels", "probabilities"] | None = None
-    """For classification. Default: probabilities if a metric needs them."""
+    """For classification and multilabel. Default: probabilities if a metric needs them."""
+    ids: bool | None = None
+    """Whether the data files and submissions carry ids. Default: true, but false for a plan of one plain table."""
     data: Data = Field(default_factory=Data)
     split: Split = Field(default_factory=Split)
     metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = ()
@@ -261,12 +315,25 @@ class Draft(Part):
         "model.py"
     )
     model_class: Annotated[str, Field(pattern=r"^[A-Z][A-Za-z0-9_]*$"), AfterValidator(_not_a_keyword)] = "Model"
-    predictions_file: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+\.(txt|csv)$")] = "predictions.txt"
+    predictions_file: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(\.(txt|csv|jsonl))?$")] | None = None
+    """Default: predictions.csv, or .jsonl for lists, or .txt without ids. For masks and files it is their folder."""
     platform: Platform = Field(default_factory=Platform)
 
     @property
     def slug(self) -> str:
         return slugify(self.title or "", "competition")
+
+    @property
+    def test_sets(self) -> tuple[TestSet, ...]:
+        has_two = self.split.feedback or self.split.final or self.data.feedback or self.data.final
+        return ("feedback", "final") if has_two else ("test",)
+
+    @property
+    def own_code(self) -> dict[str, Metric | Baseline]:
+        """The metrics and baselines that are files of the organiser's, by their field."""
+        parts: dict[str, Metric | Baseline | None] = {f"metrics.{n}": each for n, each in enumerate(self.metrics)}
+        parts |= {"baseline": self.baseline, "trivial": self.trivial}
+        return {field: part for field, part in parts.items() if part and part.file}
 
     def as_json(self) -> dict[str, Any]:
         """What it says, without the keys that say nothing."""

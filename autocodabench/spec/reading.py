@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding, Question, Quote
 from autocodabench.core.text import shorten
+from autocodabench.spec.contradictions import faults_in_draft
 from autocodabench.spec.defaults import with_defaults
-from autocodabench.spec.faults import Fault, faults_in_draft, faults_in_values
+from autocodabench.spec.faults import Fault, faults_in_values
 from autocodabench.spec.model import Draft, Spec
 
 Values = dict[str, Any]  # as in a spec's YAML
@@ -128,7 +129,7 @@ class Reading:
                 _drop(values, error.errors()[0]["loc"])
         else:
             given = Draft()
-        filled, defaults = with_defaults(given, self.today)
+        filled, defaults = with_defaults(given, self.today, is_plan=self.is_plan)
         # A value that was dropped would only be missed again.
         return _Assembled(filled, defaults, faults or faults_in_draft(given, filled))
 

@@ -14,7 +14,9 @@ from autocodabench.core.text import shorten
 from autocodabench.spec.reading import Origin, Reading, Values
 
 # Here YAML's own guesses would turn the class `no` into false, and the code `007` into 7.
-_AS_WRITTEN = re.compile(r"title|description|data\..*|.*\.(name|key|title|stratify_by|from|to|after|before|reward)")
+_AS_WRITTEN = re.compile(
+    r"title|description|data\.(?!season).*|.*\.(name|per|key|title|stratify_by|from|to|after|before|reward)"
+)
 _QUESTION = "# QUESTION"
 _UNANSWERED = "# draft"
 

@@ -19,7 +19,7 @@ def lay_out(draft: Draft, today: date, said: list[str]) -> tuple[Phase, ...]:
     if any(type(phase.end) is date for phase in given):
         name = draft.timezone or "UTC"
         said.append(f"Times of day: a phase runs from 00:00:00 on its first day to 23:59:59 {name} on its last.")
-    first_set, last_set = draft.split.test_sets[0], draft.split.test_sets[-1]
+    first_set, last_set = draft.test_sets[0], draft.test_sets[-1]
     filled = []
     for position, phase in enumerate(phases):
         is_final = position == len(phases) - 1 and position > 0

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from autocodabench.agents.answering import phase_count
 from autocodabench.agents.answering.forms import Value
-from autocodabench.agents.answering.grounds import unfounded
+from autocodabench.agents.answering.grounds import PATH_FIELD, unfounded
 from autocodabench.agents.stated import Leaves, as_values, is_within, leaves_of, stated_in
 from autocodabench.core.errors import ToolRefused
 from autocodabench.spec.faults import faults_in_values
@@ -17,7 +17,8 @@ from autocodabench.spec.reading import Reading, Values
 
 ColumnsOf = Callable[[Data], list[str]]
 # Each sentence may add names to these lists.
-_GROWING = ("data.hidden", "data.categorical", "data.missing", "data.not_missing")
+_GROWING = ("data.hidden", "data.categorical", "data.missing", "data.not_missing", "data.text", "data.files")
+_TABLE_KEYS = ("source", "train", "test", "feedback", "final")
 MAX_FAULTS = 25  # told at once
 
 
@@ -71,11 +72,12 @@ class Merged:
 
     def inventions(self, columns: list[str], columns_of: ColumnsOf | None) -> list[str]:
         plan = self._reading.text
-        if "data.source" in self.cited:
-            # Before any file of that name is opened.
-            if faults := list(unfounded("data.source", self.leaves["data.source"], plan, [])):
-                return faults
-            columns = self._columns_of_source(columns, columns_of)
+        paths = [field for field in self.cited if PATH_FIELD.fullmatch(field)]
+        # Before any file of such a name is opened.
+        if faults := [fault for field in paths for fault in unfounded(field, self.leaves[field], plan, [])]:
+            return faults
+        if "data.train" in self.leaves or any(field.startswith("data.") for field in paths):
+            columns = self._columns_of_tables(columns, columns_of)
         return [fault for field in self.cited for fault in unfounded(field, self.leaves[field], plan, columns)]
 
     def touches(self, part: str) -> bool:
@@ -92,12 +94,18 @@ class Merged:
             return [f"Only some of the {self.phases} phases have values. Give {phase_count.FIELD} too."]
         return []
 
-    def _columns_of_source(self, columns: list[str], columns_of: ColumnsOf | None) -> list[str]:
-        keys = [key for key in ("source", "sheet", "encoding") if f"data.{key}" in self.leaves]
-        data = Data.model_validate({key: str(self.leaves[f"data.{key}"]) or None for key in keys})
-        if columns_of and data.file:
-            return columns_of(data)
-        return columns if data.source == self._reading.draft.data.source else []
+    def _columns_of_tables(self, columns: list[str], columns_of: ColumnsOf | None) -> list[str]:
+        """Of all of them, as a test table may have more, for the metric. Nothing if a script is yet to write them."""
+        if "data.prepare" in self.leaves:
+            return []
+        how_to_read = {key: self._text_of(key) for key in ("sheet", "encoding")}
+        tables = [Data.model_validate({"source": self._text_of(key)} | how_to_read) for key in _TABLE_KEYS]
+        if columns_of:
+            return list(dict.fromkeys(name for table in tables if table.file for name in columns_of(table)))
+        return columns if self._reading.draft.data.file in [table.source for table in tables] else []
+
+    def _text_of(self, key: str) -> str | None:
+        return str(self.leaves.get(f"data.{key}", "")) or None
 
     def _add(self, field: str, value: object, line: int) -> None:
         earlier = self.leaves.get(field)

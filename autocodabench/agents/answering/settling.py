@@ -9,6 +9,7 @@ from autocodabench.agents.answering import phase_count
 from autocodabench.agents.answering.citing import Citable, Span
 from autocodabench.agents.answering.forms import Value, Verdict
 from autocodabench.agents.answering.merging import ColumnsOf, Merged, refuse
+from autocodabench.agents.answering.safeguards import flattenings, unfounded_unsealing
 from autocodabench.agents.stated import is_within
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding, Question, Quote
@@ -29,6 +30,7 @@ def settle(
     """Raises ToolRefused with what the model must mend."""
     answer = _Answer(reading, values, verdicts)
     refuse(list(answer.false_citations()))
+    refuse(list(unfounded_unsealing(reading, values)))
     merged = Merged(reading, values)
     refuse([*merged.faults, *merged.misfits(), *merged.inventions(columns, columns_of), *answer.omissions()])
     answered = answer.applied(merged)
@@ -38,6 +40,8 @@ def settle(
     left_open = answered.questions
     if beyond:  # the author brings the data and the metric, but is held to the phases
         left_open = [each for each in left_open if is_within(each.field, "phases")]
+    else:
+        refuse(list(flattenings(answered)))
     advice = "If the plan does not settle it, give the verdict `ambiguous`."
     refuse([f"{each.field}: {each.question} {each.suggestion} {advice}" for each in left_open])
     return Answered(answered, beyond)

@@ -19,6 +19,10 @@ _ENFORCEABLE = (
     r"approv\w+|invit\w+|vett\w+|admit\w+|migrat\w+|carr(?:y|ies|ied) over|time limit|per day|a day|daily"
     r"|(?:best|last) (?:submission|entry|score)|leaderboards?|scores?|blind"
 )
+_DELICATE = (
+    r"data(?:$|\.(?:source|target|train|test|feedback|final|prepare|text|files|group|time|season|separator))"
+    r"|split|metrics\.0\.(?:call|name|file|per)|baseline|ids"
+)
 _MAIN_FIELDS = {1: "task", 2: "data", 3: "metrics", 4: "baseline", 5: "phases", 7: "phases"}
 
 
@@ -40,6 +44,11 @@ def account_for_all(reader: Reader, columns: list[str], file: str) -> Accounts:
     accounts = Accounts(file)
     settled = {name.casefold() for name in _settled_columns(reader)}
     open_columns = [name for name in columns if len(name) > 1 and name.casefold() not in settled]
+    if len(open_columns) == 1 and open_columns in (
+        reader.value("data.text"),
+        reader.value("data.files"),
+    ):  # the only input cannot be withheld
+        open_columns = []
     for statement in reader.statements:
         is_shown = _account_for(reader, statement, open_columns, accounts)
         credits_source = statement.fields == ["data.source"] and re.search(r"[(\[]", re.sub(CODE, "", statement.text))
@@ -52,8 +61,10 @@ def account_for_all(reader: Reader, columns: list[str], file: str) -> Accounts:
 
 def _settled_columns(reader: Reader) -> list[str]:
     """Columns whose part the plan has stated, so that naming one again changes nothing."""
-    single = [reader.value(f"data.{key}") for key in ("target", "id", "group", "time")]
-    return [*filter(None, single), *(reader.value("data.hidden") or [])]
+    single = [reader.value(f"data.{key}") for key in ("id", "group", "time")]
+    hidden = reader.value("data.hidden")
+    named = [*reader.targets, *filter(None, single), *(hidden if isinstance(hidden, list) else [])]
+    return [str(name) for name in named]
 
 
 def _account_for(reader: Reader, statement: Statement, columns: list[str], accounts: Accounts) -> bool:
@@ -62,9 +73,7 @@ def _account_for(reader: Reader, statement: Statement, columns: list[str], accou
         if not statement.field and statement.section != 7:  # there an unknown label may be a phase of its own
             statement.set_aside(f"^{re.escape(statement.label)}:")
         # A few words too easily change the data, a split, a metric or a baseline, so there only a reason may stand.
-        is_delicate = any(
-            re.match(r"data\.(?:source|target)|split|metrics\.0\.call|baseline", name) for name in statement.fields
-        )
+        is_delicate = any(re.match(_DELICATE, name) for name in statement.fields)
         statement.set_comments_aside(vocabulary.REASONS if is_delicate else vocabulary.COMMENTS)
     left = _left_over(statement)
     is_preamble = statement.section == OTHER and re.search(vocabulary.PREAMBLE, statement.text, re.I)

@@ -5,8 +5,11 @@ import re
 
 from autocodabench.spec.expressions import CODE, as_call, calls_in, dotted, expression, keyword_of, set_keyword
 from autocodabench.spec.known import BASELINES, baseline_call
-from autocodabench.spec.reader.reader import NAMES, NOT, Reader, group_of
+from autocodabench.spec.reader.reader import COUNT, NAMES, NOT, SCRIPT, Reader, count, group_of, singular
 from autocodabench.spec.reader.statements import Statement
+from autocodabench.spec.reader.vectorisers import behind, take_vectoriser
+from autocodabench.spec.reading import Claim
+from autocodabench.spec.tasks import rules_of
 
 _WORDED_ARGUMENTS = {
     "n_estimators": r"(\d+) (?:trees|estimators)",
@@ -22,6 +25,7 @@ _FILLERS = {
     "zero": "zeros?|0",
 }
 _SCALING = r"(?:standardi[sz]\w+|standard[- ]scal\w+|z-scor\w+)"
+_ON_ALL_INPUTS = rf"\bon (?:all |the )+({COUNT}) (?:numeric )?[a-z]+s\b(?=\W*$)"  # the count is checked
 _USUAL_CALL = r"`[a-z]\w*\.(?:fit|predict|predict_proba)\([\w, ]*\)`"
 
 
@@ -32,7 +36,14 @@ def read_baselines(reader: Reader) -> None:
     for statement in about_baselines:
         _spell_out(statement)
         statement.take_all(rf"{_USUAL_CALL}|^\W*none\b|{NOT}tun(?:ing|ed)\b")
-        for code in _estimators_in(reader, statement):
+        for inputs in statement.take_all(_ON_ALL_INPUTS):
+            reader.claims.append(Claim("features", count(inputs[1]), statement.line))
+        if statement.field == "trivial":
+            _take_name_of_target(reader, statement)
+        _read_file_or_name(reader, statement)
+        vectoriser = take_vectoriser(reader, statement)
+        codes = _estimators_in(reader, statement)
+        for code in behind(vectoriser, codes, reader, statement) if vectoriser else codes:
             is_dummy = re.match(r"[\w.]*Dummy", code) and not statement.label.lower().startswith("modest")
             reader.state(
                 "trivial.call" if statement.field == "trivial" or is_dummy else "baseline.call", code, statement
@@ -42,6 +53,24 @@ def read_baselines(reader: Reader) -> None:
         if "Scaler" in (reader.value("baseline.call") or ""):
             statement.take_all(rf"\b(?:{_SCALING}|scal\w+)")
         reader.phrase(statement, rf"\b{_SCALING}(?: first)?", "preparation.standardise", True)
+
+
+def _read_file_or_name(reader: Reader, statement: Statement) -> None:
+    """The organiser's own model, or one that the kind of task knows."""
+    is_trivial = statement.field == "trivial" or re.search(r"(?i)\btrivial\b", statement.rest)
+    field = "trivial" if is_trivial else "baseline"
+    if reader.phrase(statement, SCRIPT, f"{field}.file"):
+        statement.take_all(r"`Model`|\b(?:own|file)\b")
+    for words, name in rules_of(reader.value("task")).baselines.items():
+        reader.phrase(statement, rf"(?<![\w.'-])(?:{words})\b(?! bayes)(?: forecast| method)?", f"{field}.name", name)
+
+
+def _take_name_of_target(reader: Reader, statement: Statement) -> None:
+    """As in 'the mean yield'."""
+    target = " ".join(reader.targets).lower()
+    for noun in re.finditer(r"(?:(?<=mean )|(?<=median ))`?(\w{3,})`?(?=\W*$)", statement.rest):
+        if singular(noun[1]) in target:
+            statement.blank(*noun.span())
 
 
 def _spell_out(statement: Statement) -> None:
@@ -82,7 +111,11 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         if found and (is_written or not nodes or is_second_baseline):  # else the words are left over
             statement.blank(*found.span())
             if not is_written:
-                nodes.append(ast.parse(str(baseline_call(found[0], reader.value("task"))), mode="eval").body)
+                nodes.append(
+                    ast.parse(
+                        str(baseline_call(found[0], rules_of(reader.value("task")).estimator or "")), mode="eval"
+                    ).body
+                )
     if nodes and isinstance(nodes[-1], ast.Call):
         statement.rest = re.sub(r"(?i)balanced class weights?", "class_weight='balanced'", statement.rest)
         _take_arguments(statement, nodes[-1])

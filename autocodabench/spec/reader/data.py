@@ -11,13 +11,13 @@ from autocodabench.spec.reader.statements import Statement
 from autocodabench.spec.reading import Claim
 
 ABOUT = r"(?:~|≈|about |approx\.? |approximately |roughly |around |circa )"
-_TABLE = r"\.(?:csv|tsv|tab|txt|parquet|pq|xlsx|xlsm)\b"
+TABLE = r"\.(?:csv|tsv|tab|txt|parquet|pq|xlsx|xlsm|jsonl|ndjson)\b"
 _ACCENTS = "\u0300-\u036f\u3099\u309a"  # macOS stores them apart from their letters
-_FILE = rf"""`([^`(]+{_TABLE})`|["']([^"']+{_TABLE})["']|(?<![\w/.:'"-])(\w[\w{_ACCENTS}./-]*{_TABLE})"""
+FILE = rf"""`([^`(]+{TABLE})`|["']([^"']+{TABLE})["']|(?<![\w/.:'"-])(\w[\w{_ACCENTS}./-]*{TABLE})"""
 _BUNDLED = r"\b(iris|wine|digits|diabetes|breast[ _-]cancer)\b"  # what scikit-learn ships, by its loaders' names
-_EXPORTED = r"\b(?:exported|saved|written|dumped)\b(?: \w+){0,2} (?:to|as|into|under) (?:`[^`]+`|\S+)"
+EXPORTED = r"\b(?:exported|saved|written|dumped)\b(?: \w+){0,2} (?:to|as|into|under) (?:`[^`]+`|\S+)"
 _PROVENANCE = (
-    r"(?:supplied|provided|generated|donated|collected|gathered|exported|published|courtesy|ships|bundled"
+    r"(?:supplied|provided|generated|donated|collected|gathered|exported|published|courtesy|ships|bundled|compiled|recorded"
     r"|from (?:the|our|an?))\b"
 )
 _TARGET = (
@@ -56,7 +56,10 @@ _LISTS = {
 }
 _LABELLED_LISTS = {"features": "data.inputs", "dropped": "data.hidden", "categorical": "data.categorical"}
 # What a target holds: (1 = churned, 0 = stayed), (yes/no), (`a` or `b`), (in euros).
-_VALUES = r"\((?:[^()=]+ = [^()]+|`?\w+`?(?:(?:, | ?/ ?|,? or )`?\w+`?)+|in [^() ]+)\)"
+_VALUES = (
+    r"\((?:[^()=]+ = [^()]+|`?\w+`?(?:(?:, | ?/ ?|,? or )`?\w+`?)+|in [^() ]+)\)|, `?[01]`? (?:for|if"
+    r"|means|=) \w+(?=\W*$)"
+)
 _ALL_OTHERS = (
     r"\b(?:(?:all|every)(?: the| of the)?(?: other| remaining)?|the (?:other|remaining)) (?:column"
     r"|feature)s?|\beverything else"
@@ -68,12 +71,17 @@ _COUNTED = {
     "classes": r"(?:[a-z-]+ ){0,2}?(?:classes|categories)",
     "rows": r"(?:(?!train|test)[a-z-]+ )??(?:[a-z]{2,}s|people|women|men)",
 }
+_LIMITS_HIDING = (
+    r"`|\b(?:except|unless|but|until|during|if|maybe|phase|test|train\w*|stays?|remains?|keep|is kept|visible|public"
+    r"|(?<!not )(?<!never )(?:given|shown|released)|not (?:hidden|withheld))\b"
+)
+_DESCRIBED_COUNT = r"(?<=[(,;:]) *(\d{1,3}(?:,\d{3})+|\d{2,12}) ((?:[a-z-]+ ){0,2}?[a-z]+s\b[^()`;]*)"
 
 
 def read_data(reader: Reader) -> None:
     for statement in reader.of("source", None, section=2):
         _read_source(reader, statement)
-    has_table = Data(source=reader.value("data.source")).file is not None
+    has_table = Data(source=reader.value("data.source")).file is not None or reader.has_own_split
     for statement in reader.statements:
         statement.rest = re.sub(_RANGE, _spelled_out, statement.rest)
         if statement.section <= 3 and statement.field != "note":
@@ -86,6 +94,8 @@ def read_data(reader: Reader) -> None:
 def read_counts(reader: Reader) -> None:
     """After the split has taken its own numbers. An approximate count is checked against nothing."""
     for statement in reader.of("source", "size", "features", None, section=2):
+        if "data.source" in statement.fields:
+            _read_described_count(reader, statement)
         if statement.field or statement.fields or re.search(r"\b(?:has|have|holds|contains)\b", statement.rest):
             for what, nouns in _COUNTED.items():
                 for claim in statement.take_all(rf"({ABOUT} ?)?(?<![\w.%-])({COUNT}) {nouns}\b"):
@@ -94,10 +104,20 @@ def read_counts(reader: Reader) -> None:
             statement.take_all(
                 r"(?-i:\b[A-Z][\w'.-]*(?:(?: |, | and | & | of )(?:[A-Z][\w'.-]*|\d{4}))+|\b[A-Z]{2,}\b)"
             )
+            statement.take_all(r"^the [\w-]+(?:'s|s') \w+,(?=  )|(?<=  )(?:apiece|each)(?=\))")
+            statement.take_all(r"\((?:simulated|synthetic)(?: \w+)?\)|, saved as\b")
             statement.set_aside(r"^(?:[^`(),; ]+ ){2,}(?= )")
             statement.set_aside(rf"\([^()]*{_PROVENANCE}[^()]*\)|\b{_PROVENANCE}[^;()]*")
             # Two or three words, such as "(2009 season)", may well select rows.
             statement.set_aside(r"\( *(?:[^() ]+ +){3,}[^()]+\)")
+
+
+def _read_described_count(reader: Reader, statement: Statement) -> None:
+    """A description that starts with the number of rows selects none, since that number is checked."""
+    found = re.search(_DESCRIBED_COUNT, statement.rest)
+    if found and not re.match(_COUNTED["features"] + "|columns|classes", found[2]):
+        reader.claims.append(Claim("rows", count(found[1]), statement.line))
+        statement.set_aside(re.escape(found[0]), found.start())
 
 
 def _spelled_out(found: re.Match[str]) -> str:
@@ -107,13 +127,13 @@ def _spelled_out(found: re.Match[str]) -> str:
 
 def _read_source(reader: Reader, statement: Statement) -> None:
     if re.search(r"(?:load|make|fetch)_", statement.rest) or "data.source" in reader.stated:
-        statement.take_all(_EXPORTED)
+        statement.take_all(EXPORTED)
     for span in list(re.finditer(CODE, statement.rest)):
         node = expression(span[1])
         if node and (call := Data(source=ast.unparse(as_call(node))).call):
             statement.blank(*span.span())
             reader.state("data.source", call, statement)
-    reader.phrase(statement, _FILE, "data.source")
+    reader.phrase(statement, FILE, "data.source")
     if "data.source" not in reader.stated and re.search(r"(?i)scikit|sklearn", statement.text):
         for name in statement.take_all(_BUNDLED):
             loader = re.sub(r"\W", "_", name[1].lower())
@@ -143,10 +163,14 @@ def _read_label(reader: Reader, statement: Statement, has_table: bool) -> None:
     elif field == "target":
         _read_name(reader, statement, "data.target")
         statement.take(_VALUES)
+    elif field == "id" and has_table:
+        _read_id(reader, statement)
     elif field in ("sheet", "positive class"):
         _read_name(reader, statement, f"data.{field.split()[0]}")
     elif field in _LABELLED_LISTS and not statement.take(r"^\W*(?:none|all)\W*$") and has_table:
         reader.add(_LABELLED_LISTS[field], _listed(statement), statement)
+        if field == "dropped" and re.search(r"(?i)\b(?:phase|test|train\w*)\b", statement.rest):
+            reader.ask(statement, "A column is hidden in all sets, or in none.", "Name only the columns.")
     # The bare label 'Encoding' also stands for one-hot encoding, so there the value decides.
     names_encoding = field == "file encoding" or (field == "preparation" and "encoding" in statement.label.lower())
     if names_encoding and (codec := _codec_named(statement.rest)):
@@ -166,11 +190,23 @@ def _read_name(reader: Reader, statement: Statement, field: str) -> None:
         reader.state(field, name, statement)
 
 
+def _read_id(reader: Reader, statement: Statement) -> None:
+    """Columns that identify a row only together are hidden."""
+    statement.take(r"^\W*none\W*$|\bnot an? (?:feature|input)")
+    names = _listed(statement)
+    if len(names) == 1:
+        reader.state("data.id", names[0], statement)
+    else:
+        reader.add("data.hidden", names, statement)
+
+
 def _listed(statement: Statement) -> list[str]:
     if re.search(NAME, statement.rest):
         if re.search(r"` ?(?:to|through|[-–—]) ?`|\.\.|…", statement.rest):  # a range of columns
             return []
         statement.take(r"^\W*only\b")
+        if statement.field == "dropped":
+            return _hidden_names(statement)
         names = [name for found in statement.take_all(NAMES) for name in names_in(found[0])]
         statement.set_aside(r"\([^()`]+\)")
         return names
@@ -179,6 +215,14 @@ def _listed(statement: Statement) -> list[str]:
     return [
         name.strip() for name in re.split(r",(?: and )?| and |;", statement.take_rest().rstrip(". ")) if name.strip()
     ]
+
+
+def _hidden_names(statement: Statement) -> list[str]:
+    """Other words on such a line say what the columns are, or why they are hidden, unless they limit the hiding."""
+    listed = statement.take_all(rf"(?:^|(?<=[,;])|\band\b)(?: *(?:the|and)\b(?: [\w-]+){{0,3}}?)?\W*?{NAMES}")
+    if listed and not re.search(_LIMITS_HIDING, statement.rest, re.I):
+        statement.set_aside(r"[^`]*\w[^`]*")
+    return [name for found in listed for name in names_in(found[0])]
 
 
 def _codec_named(text: str) -> str | None:

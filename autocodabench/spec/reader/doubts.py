@@ -15,7 +15,7 @@ from autocodabench.spec.reader.statements import Statement
 # The decisions of each section, by the fields of which one must be stated.
 _DECISIONS = {
     1: {"task": "task", "submission": "submission"},
-    2: {"data.source": r"data\.source", "split": r"split\..*"},
+    2: {"data.source": r"data\.(?:source|train|prepare)", "split": r"split\..*|data\.(?:train|prepare)"},
     3: {"metrics": r"metrics\..*"},
     4: {"baseline": r"baseline\..*"},
     7: {"phases": r"phases\.\d+\.(?:start|end|days)"},
@@ -29,6 +29,7 @@ _SENT = r"code|notebooks?|scripts?|files?|predictions|results?|csv|models?|answe
 _PEOPLE = r"participants?|entrants?|teams?|students?|competitors?|people|you|they|we|us|everyone"
 _SPLIT = r"train(?:ing)?|test(?:ing)?|split|held[- ]out|hold out|seed|rows? (?:with|whose|where)|proportions?|fresh"
 _RANKING = r"rank\w*|primary|wins?|winners?|better|decide[ds]?|scored by|counts?"
+_HORIZON = r"(?:next|coming|following|last|final|\d+) (?:\w+ )?(?:hour|day|week|month|quarter|year|step)s?"
 _TIMES = (
     rf"\d ?[ap]\.?m|\d:\d\d|noon|mid(?:day|night)|hours?|time ?zone|(?:times|deadlines) are|(?:of|in|mid-?) ?{MONTH}"
 )
@@ -67,8 +68,10 @@ class Unread:
         """Such a line may describe the data. It may not select from it."""
         restricts = self._has(f"{vocabulary.NEGATIONS}|{vocabulary.WITHHOLDING}")
         column = self._column()
-        names_in_code = column and f"`{column}`" in self.text
+        names_in_code = column and f"`{column}`" in self.statement.rest
         is_input = self.statement.field == "input"
+        if is_input and not restricts and all(f"`{name}`" in self.text for name in self.columns) and self.columns:
+            return  # it lists all that participants get anyway
         if is_input and not self.reader.value("data.inputs") and (names_in_code or self._has("only|first|except")):
             yield Doubt("It may limit the inputs, and is not understood.", "data.inputs")
         if column and (restricts or (names_in_code and self._has("predicts?"))):
@@ -80,8 +83,20 @@ class Unread:
     def _about_any(self) -> Iterator[Doubt]:
         if column := self._column():
             yield Doubt(f"It names the column '{column}', and is not understood.", "data.hidden")
-        if self.section in (1, OTHER) and (other := self._has(vocabulary.OTHER_TASKS)):
-            yield Doubt(f"'{other}' may ask for another task than classification or regression of one target.", "task")
+        task = str(self.reader.value("task"))
+        if self.section in (1, OTHER) and (other := self._other_task(task)):
+            usual = task if task in vocabulary.OWN_WORDS else "classification or regression of one target"
+            yield Doubt(f"'{other}' may ask for another task than {usual}.", "task")
+        if self.section not in (5, 6, 7) and (word := self._has(vocabulary.DELICATE_WORDS.get(task, "(?!)"))):
+            yield Doubt(f"It could change the {task} task, and '{word}' in it is not understood.", "data")
+        if task == "forecasting" and self._is_open(_DECISIONS[2]["split"]) and (span := self._has(_HORIZON)):
+            yield Doubt(f"'{span}' may be the test period, and the plan leaves `split` open.", "split")
+
+    def _other_task(self, task: str) -> str | None:
+        own_words = vocabulary.OWN_WORDS.get("several targets" if len(self.reader.targets) > 1 else task)
+        if not own_words or self._has(vocabulary.NEGATIONS):
+            return self._has(vocabulary.OTHER_TASKS)
+        return self._has(rf"(?!(?:{own_words})\b)(?:{vocabulary.OTHER_TASKS})")
 
     def _about_comment(self) -> Iterator[Doubt]:
         statement = self.statement

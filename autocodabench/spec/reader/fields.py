@@ -11,7 +11,8 @@ FIELDS: dict[int, dict[str, str]] = {
         "time limit": "time limit, execution time limit, run time limit, runtime limit, timeout,"
         " compute budget, runtime",
         "contact": "contact, contact email, email",
-        "target": "target, target column, target variable, label column, response, response variable, outcome column",
+        "target": "target, target column, target variable, label column, response, response variable, outcome column,"
+        " column to predict",
         "positive class": "positive class, positive label",
         "protocol": "submission protocol, protocol, submission, submission type, submission format, submission mode",
         "caps": (
@@ -19,7 +20,11 @@ FIELDS: dict[int, dict[str, str]] = {
         ),
         "registration": "registration",
         "time zone": "time zone, timezone",
-        "dropped": "hidden, hidden column, hidden from participants, withheld, withheld column, dropped, excluded",
+        "dropped": (
+            "hidden, hidden column, hidden from participants, withheld, withheld column, withheld from participants, "
+            "dropped, excluded, excluded from inputs, not released, not given to participants, private column,"
+            " organiser-only column"
+        ),
         "background": (
             "license, licence, data license, data licence, licensing, what, what is predicted, what for, how scored, "
             "distribution shift, class balance, anti-cheating posture, anti-cheating, winner-code release, "
@@ -28,7 +33,8 @@ FIELDS: dict[int, dict[str, str]] = {
             "data preservation, prize"
         ),
         "note": (
-            "note, nb, comment, remark, why, rationale, reason, motivation, justification, citation, cite, credit, "
+            "note, nb, comment, remark, why, why this metric, rationale, reason, motivation, justification,"
+            " citation, cite, credit, "
             "attribution, url, expected, expected score, expected performance, expected result, reference,"
             " further reading"
         ),
@@ -44,7 +50,8 @@ FIELDS: dict[int, dict[str, str]] = {
         "file encoding": "file encoding, text encoding, character encoding, character set, charset, code page",
         "target": "label, outcome, y",
         "features": "feature, feature column, input, input column, predictor, column",
-        "dropped": "drop, drop column, dropped column, exclude, excluded column, ignore, ignored column, id column",
+        "dropped": "drop, drop column, dropped column, exclude, excluded column, ignore, ignored column",
+        "id": "id, id column, row id, identifier, identifier column, row identifier, key column",
         "categorical": "categorical, categorical column, categorical feature, text column",
         "split": (
             "split policy, split, split strategy, split method, split type, splitting, train test split, "
@@ -86,6 +93,7 @@ DECIDES = {
     "target": "data.target",
     "features": "data.inputs",
     "dropped": "data.hidden",
+    "id": "data.id",
     "categorical": "data.categorical",
     "sheet": "data.sheet",
     "positive class": "data.positive",

@@ -5,8 +5,10 @@ import re
 
 from autocodabench.spec.expressions import CODE, as_call, calls_in, dotted, expression, keyword_of, set_keyword
 from autocodabench.spec.known import AVERAGED, METRIC_NAME, NEEDS_SCORES, metric_call
-from autocodabench.spec.reader.reader import COUNT, NOT, Reader, count, group_of
+from autocodabench.spec.reader.own_metrics import Measure, named_metrics_in, own_metrics_in, take_per
+from autocodabench.spec.reader.reader import COUNT, NOT, Reader, count, group_of, singular
 from autocodabench.spec.reader.statements import Statement
+from autocodabench.spec.tasks import rules_of
 
 _VARIABLES = {
     "y_true": r"y|y_?(true|test|ref|val)|truth|labels|targets?|reference",
@@ -23,37 +25,70 @@ _BARE_DIRECTIONS = {
     "lower": r"|\b(?:lower|low|min|asc(?:ending)?)\b",
 }
 _SECONDARY = r"secondar|\balso\b|additional|alongside|as well|tie-?break|\bties\b|\bshow|\btoo\b"
+_PREFERENCE = r"we (?:chose|prefer) it\b.* because\b"  # it names the metric that was passed over
 _KEYWORD = r"""`?\b(average|pos_label|multi_class|zero_division|weights) ?= ?(['"]?)(\w+)\2`?"""
 _RESAMPLES = rf"`?\b(?:n|b|n_\w+) ?= ?({COUNT})`?|({COUNT})(?= +(?:re)?(?:sampl|iter|repl|repe|draw|round|times))"
 
 
 def read_metrics(reader: Reader) -> None:
-    primary: dict[str, Statement] = {}
-    secondary: dict[str, Statement] = {}
-    directions: list[tuple[str | None, str, Statement]] = []  # None is for the primary metric
+    primary: dict[Measure, Statement] = {}
+    secondary: dict[Measure, Statement] = {}
+    directions: list[tuple[Measure | None, str, Statement]] = []  # None is for the primary metric
+    loose_columns: list[tuple[str, Statement]] = []  # of a `per` that stands beside no single metric
     for statement in reader.of("primary", "secondary", "direction", "interval", None, section=3):
+        if re.match(_PREFERENCE, statement.text, re.I):
+            continue
         _read_interval(reader, statement)
         if statement.field == "secondary":
             statement.take(r"^\W*none\b")
-        found = _metrics_in(reader, statement) if statement.field not in ("direction", "interval") else []
+        found = _measures_in(reader, statement) if statement.field not in ("direction", "interval") else []
+        per = take_per(reader, statement)
+        if per and len(found) == 1:
+            found = [(found[0][0], found[0][1]._replace(per=per))]
+        elif per:
+            loose_columns.append((per, statement))
+        _take_unit(reader, statement)
         aside = re.search(_SECONDARY, statement.rest, re.I)
-        for position, code in found:
+        for position, measure in found:
             # In "Accuracy, and we also show F1" one metric ranks. In "Accuracy is also reported" none does.
             is_aside = aside is not None and (aside.start() < position or position > found[0][0] or len(found) == 1)
             tags = re.findall(r"(?i)\((primary|secondary)\)", statement.rest[position:])
             is_aside = tags[0].lower() == "secondary" if tags else is_aside
-            (secondary if statement.field == "secondary" or is_aside else primary).setdefault(code, statement)
+            (secondary if statement.field == "secondary" or is_aside else primary).setdefault(measure, statement)
         for position, direction in _directions_in(statement):
-            before = [code for start, code in found if start < position] or [code for _, code in found[:1]]
+            before = [each for start, each in found if start < position] or [each for _, each in found[:1]]
             directions.append((before[-1] if before else None, direction, statement))
     if len(primary) > 1:
         fix = "Label one 'Primary' and the others 'Secondaries'."
         reader.ask(list(primary.values())[1], "It leaves open which metric ranks the leaderboard.", fix, "metrics")
-    codes = list(primary | secondary) if primary else []
-    for position, code in enumerate(codes):
-        reader.state(f"metrics.{position}.call", code, primary.get(code) or secondary[code])
+    measures = list(primary | secondary) if primary else []
+    for position, measure in enumerate(measures):
+        for key, value in measure._asdict().items():
+            if value:
+                reader.state(f"metrics.{position}.{key}", value, primary.get(measure) or secondary[measure])
+    for column, statement in loose_columns:
+        if len(measures) == 1:
+            reader.state("metrics.0.per", column, statement)
+        else:
+            question = f"It leaves open which metric is computed per {column}."
+            reader.ask(statement, question, "Give each metric its own line.", "metrics")
     for about, direction, statement in directions if primary else []:
-        reader.state(f"metrics.{codes.index(about) if about else 0}.better", direction, statement)
+        reader.state(f"metrics.{measures.index(about) if about else 0}.better", direction, statement)
+
+
+def _take_unit(reader: Reader, statement: Statement) -> None:
+    """An error is in the target's unit, which the target's name or the line on the output gives."""
+    unit = re.search(r"(?<=  )\W*in ([a-z]+)\b(?=\W*$)", statement.rest, re.I)
+    described = " ".join([*reader.targets, *(each.text for each in reader.of("output"))])
+    if unit and reader.value("task") == "regression" and singular(unit[1]) in described.lower():
+        statement.blank(*unit.span())
+
+
+def _measures_in(reader: Reader, statement: Statement) -> list[tuple[int, Measure]]:
+    """Each metric once, in the order of the sentence."""
+    found = [*own_metrics_in(statement), *named_metrics_in(reader, statement)]
+    found += [(start, Measure(call=code)) for start, code in _metrics_in(reader, statement)]
+    return sorted({measure: (start, measure) for start, measure in sorted(found, reverse=True)}.values())
 
 
 def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
@@ -61,12 +96,14 @@ def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
     for span in list(re.finditer(CODE, statement.rest)):
         node = expression(span[1])
         is_function = node and re.search(r"\.|_(score|error|loss|corrcoef|deviance)$", dotted(node) or "")
-        if node and (any(calls_in(node)) or is_function) and not re.fullmatch(_VARIABLES["y_score"], span[1]):
+        is_no_metric = re.fullmatch(_VARIABLES["y_score"], span[1]) or span[1].endswith(".py")
+        if node and (any(calls_in(node)) or is_function) and not is_no_metric:
             statement.blank(*span.span())
             found.append((span.start(), _with_arguments(reader, statement, as_call(node))))
     written = " ".join(code for _, code in found)
     average = None
-    for worded in list(re.finditer(METRIC_NAME, statement.rest, re.I)):
+    fits_library = rules_of(reader.value("task")).estimator  # whose metrics take no lists of tags, and no masks
+    for worded in list(re.finditer(METRIC_NAME, statement.rest, re.I)) if fits_library else []:
         call = metric_call(worded[0])
         if call is None or (written and statement.field != "secondary" and not _describes(call, written)):
             continue  # so the words are left over
@@ -80,6 +117,8 @@ def _metrics_in(reader: Reader, statement: Statement) -> list[tuple[int, str]]:
             call.keywords.append(ast.keyword("average", average))
         found.append((worded.start(), _with_arguments(reader, statement, call)))
     statement.take_words_of(written)
+    if "pos_label=" in written:
+        statement.take(r"(?<=  )class\b")
     return sorted({code: (start, code) for start, code in reversed(found)}.values())
 
 

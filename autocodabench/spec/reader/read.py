@@ -14,20 +14,29 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.text import printable
 from autocodabench.spec.expressions import CODE, parse
 from autocodabench.spec.known import task_implied_by
-from autocodabench.spec.model import Data
+from autocodabench.spec.model import Data, Draft
 from autocodabench.spec.reader.accounting import account_for_all
 from autocodabench.spec.reader.baseline import read_baselines
 from autocodabench.spec.reader.data import read_counts, read_data
+from autocodabench.spec.reader.forms import settle_forms
+from autocodabench.spec.reader.kinds import read_header
+from autocodabench.spec.reader.listed_columns import read_listed_columns
 from autocodabench.spec.reader.metric import read_metrics
-from autocodabench.spec.reader.reader import Reader, Stated
+from autocodabench.spec.reader.own_split import check_prepared_source, read_own_split
+from autocodabench.spec.reader.paraphrases import put_plainly
+from autocodabench.spec.reader.reader import Reader, Stated, singular
+from autocodabench.spec.reader.roles import read_roles, take_what_the_kind_means
 from autocodabench.spec.reader.rules import read_rules
 from autocodabench.spec.reader.schedule import number_phases, read_schedule
+from autocodabench.spec.reader.seasons import read_season
 from autocodabench.spec.reader.sections import NAMES, OTHER, split_sections
+from autocodabench.spec.reader.signs import ask_about_kind, ask_about_vectorisers
 from autocodabench.spec.reader.split import read_split
 from autocodabench.spec.reader.statements import Statement, place_by_guess, statements_of
 from autocodabench.spec.reader.task import read_outputs, read_task
-from autocodabench.spec.reader.vocabulary import EXPECTED_SCORE, REMARKS
+from autocodabench.spec.reader.vocabulary import EXPECTED_SCORE, NEGATIONS, OPERATIONS, QUALIFIERS, REMARKS
 from autocodabench.spec.reading import Origin, Reading, Values, put
+from autocodabench.spec.tasks import TASKS
 
 MAX_STATEMENTS = 5000
 _EXACT = r"`spec: *([a-z_]+(?:\.(?:[a-z_]+|\d\d?))*) *= *([^`]+)`"
@@ -45,10 +54,17 @@ def read_plan(
     imports = _take_imports(statements)
     for statement in statements:
         statement.take_remarks(REMARKS)
+        put_plainly(statement)
         if statement.section == 4:
             statement.take_remarks(EXPECTED_SCORE)
+    read_header(reader)
     read_task(reader)
-    read_data(reader)
+    if "task" in exact and str(exact["task"].value) in TASKS:  # the kind decides which rules apply
+        reader.stated["task"] = exact["task"]
+    _read_tables_and_columns(reader)
+    reader.columns = _columns(_values(reader, title, imports), columns_of)
+    read_listed_columns(reader)
+    reader.subject = _subject(title, reader)
     read_outputs(reader)
     read_split(reader)
     read_counts(reader)
@@ -59,6 +75,11 @@ def read_plan(
     read_schedule(reader)
     number_phases(reader)
     reader.stated |= exact
+    if draft := _draft(_values(reader, title, imports)):
+        settle_forms(reader, draft, exact)
+        ask_about_vectorisers(reader, draft)
+    if "task" not in exact:
+        ask_about_kind(reader, _as_statement(heading, text), is_stated=not is_task_implied)
     values = _values(reader, title, imports)
     if is_task_implied:  # it is a default, so it has no line
         del reader.stated["task"]
@@ -129,14 +150,23 @@ def _take_imports(statements: list[Statement]) -> dict[str, str]:
     return imports
 
 
+def _read_tables_and_columns(reader: Reader) -> None:
+    read_own_split(reader)
+    read_roles(reader)
+    read_data(reader)
+    check_prepared_source(reader)
+    for statement in reader.statements:
+        read_season(reader, statement)
+    for statement in reader.of("source", "target", "split", None, section=2):
+        take_what_the_kind_means(reader, statement)
+
+
 def _imply_task(reader: Reader, exact: dict[str, Stated]) -> bool:
     """A metric such as accuracy, or an estimator such as Ridge, leaves no choice."""
-    if "task" in exact:
-        reader.stated["task"] = exact["task"]
     hints = [each for each in reader.statements if each.section in (2, 3, 4) and each.field != "note"]
     calls = [str(each.value) for field, each in reader.stated.items() if field.endswith((".call", ".source"))]
     task = task_implied_by(" ".join(calls)) or task_implied_by(" ".join(each.text for each in hints))
-    if "task" in reader.stated or not task:
+    if "task" in reader.stated or "task" in exact or not task:
         return False
     reader.stated["task"] = Stated(task, hints[0])
     reader.assumed.append(f"Task kind: {task}.")
@@ -156,12 +186,33 @@ def _values(reader: Reader, title: str, imports: dict[str, str]) -> Values:
     return values
 
 
+def _draft(values: Values) -> Draft | None:
+    """None if a value does not fit, which is a question of its own."""
+    try:
+        return Draft.model_validate(values)
+    except ValidationError:
+        return None
+
+
+def _as_statement(heading: str, text: str) -> Statement:
+    line = text.partition(heading or "\n")[0].count("\n") + 1
+    return Statement(OTHER, line, "", heading)
+
+
 def _columns(values: Values, columns_of: Callable[[Data], list[str]] | None) -> list[str]:
     try:
         data = Data.model_validate(values.get("data", {}))
     except ValidationError:
         return []
     return columns_of(data) if columns_of and data.file else []
+
+
+def _subject(title: str, reader: Reader) -> set[str]:
+    """The nouns in which the plan describes its own rows and target."""
+    described = [each.text for each in reader.statements if each.section in (1, OTHER) or each.field == "source"]
+    text = " ".join([title, *reader.targets, reader.value("data.id") or "", *described])
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    return {singular(word) for word in words if not re.fullmatch(f"{NEGATIONS}|{QUALIFIERS}|{OPERATIONS}", word, re.I)}
 
 
 def _in_the_spec(field: str, reader: Reader) -> str:

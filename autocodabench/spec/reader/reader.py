@@ -3,15 +3,21 @@
 import re
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
 from autocodabench.core.results import Question
+from autocodabench.spec.model import Data
 from autocodabench.spec.reader.statements import Statement
 from autocodabench.spec.reading import Claim
 
-_COUNTS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_COUNTS = {word: number for number, word in enumerate(_WORDS.split())}
+_COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60}
 COUNT = rf"(?:\d{{1,3}}(?:[, ]\d{{3}})+(?!\d)|\d{{1,12}}|\b(?:{'|'.join(_COUNTS)})\b)"
 NOT = r"\b(?:no|not|non|without|never|un|do not|don't)[- ]?(?:be |a |any )?"
 NAME = r"""(?:`([^`()]+(?:\s\([^`()]*\))?)`|"([^"]+)"|(?<!\w)'([^']+)')"""
 NAMES = rf"{NAME}(?:(?:,? and |,? or |, ?| ?& ?){NAME})*"
+SCRIPT = r"`?(?<![\w./-])(\w[\w/-]*\.py)\b`?"
 
 
 class Stated(NamedTuple):
@@ -22,7 +28,12 @@ class Stated(NamedTuple):
 
 
 def count(text: str) -> int:
-    return _COUNTS.index(text.lower()) if text.isalpha() else int(re.sub(r"\D", "", text))
+    return _COUNTS[text.lower()] if text.isalpha() else int(re.sub(r"\D", "", text))
+
+
+def singular(noun: str) -> str:
+    """A stem that a noun shares with its plural."""
+    return re.sub(r"(?:ies|y|ves|fe?|es?|s)$", "", noun.lower())
 
 
 def group_of(found: re.Match[str]) -> str:
@@ -44,6 +55,32 @@ class Reader:
         self.claims: list[Claim] = []
         self.assumed: list[str] = []
         self.phase_count = 2
+        self.columns: list[str] = []  # of the table, once the plan has named one that can be read
+        self.subject: set[str] = set()
+        self.forms: dict[str, Statement] = {}  # such as 'text' or 'images', and the statement that says so
+
+    @property
+    def data(self) -> Data:
+        """As far as it is read. Empty while a value does not fit, which is a question of its own."""
+        values = {field[5:]: each.value for field, each in self.stated.items() if field.startswith("data.")}
+        try:
+            return Data.model_validate(values)
+        except ValidationError:
+            return Data()
+
+    @property
+    def targets(self) -> list[str]:
+        target = self.value("data.target") or []
+        return list(map(str, target)) if isinstance(target, list) else [str(target)]
+
+    @property
+    def has_own_split(self) -> bool:
+        return "data.train" in self.stated or "data.prepare" in self.stated
+
+    def names_a_column(self, noun: str) -> bool:
+        """As 'patients' does `patient_id`. The id and the target do not count: they cannot group the rows."""
+        others = set(self.columns) - {self.value("data.id"), *self.targets}
+        return any(singular(noun) in map(singular, re.split(r"[\W_]+", column)) for column in others)
 
     def of(self, *fields: str | None, section: int | None = None) -> list[Statement]:
         """The statements with one of these fields. None stands for unlabelled prose, in `section` only."""
@@ -66,6 +103,9 @@ class Reader:
             statement.fields.append(field)
             known = self.stated.setdefault(field, Stated([], statement)).value
             known += [name for name in dict.fromkeys(names) if name not in known]
+
+    def claim(self, what: str, number: str, statement: Statement) -> None:
+        self.claims.append(Claim(what, count(number), statement.line))
 
     def phrase(self, statement: Statement, pattern: str, field: str, value: object = None) -> bool:
         """If the statement has this phrase, it states the value. Without one, that is the phrase's group."""

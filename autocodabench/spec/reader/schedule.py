@@ -38,6 +38,7 @@ _MOMENT = (
 _ENDS = r"\b(?:ends?|ending|until|closes?|closing|deadline|due|to|through|by)(?: date| on| is)?\W*$"
 _ASIDE = r"announce|winners?\b|workshop|ceremony|prizes? "
 _SINGLE = r"\b(?:single|only one|just one|one)[- ]phase(?: only)?|\bno final phase"
+_TWO = r"(?:^|(?<=: ))\s*(?:there (?:are|will be) )?(?:two|2) phases\W*$"
 _ZONE_WORDS = {
     "aoe": "AoE",
     "anywhere on earth": "AoE",
@@ -55,6 +56,7 @@ def read_schedule(reader: Reader) -> None:
         reader.phrase(
             statement, _SINGLE + (r"|(?:^|: )none\b" if "final" in statement.label.lower() else ""), "_single", True
         )
+        reader.phrase(statement, _TWO, "_two", True)
     statements = reader.of("time zone", None, section=7)
     zones = {_zone_name(zone) for each in statements for zone in re.findall(_ZONE, each.rest, re.I)}
     for statement in statements:
@@ -148,9 +150,12 @@ def number_phases(reader: Reader) -> None:
     """There are two, unless the plan says one, or gives only the whole competition's dates."""
     by_name = {field: reader.stated.pop(field) for field in list(reader.stated) if re.match(r"phases\.[a-z]", field)}
     single = reader.stated.pop("_single", None)
+    two = reader.stated.pop("_two", None)
+    if single and two:
+        reader.ask(two.by, "It says two phases, and another line says one.", "Make the two agree.", "phases")
     named = [each for field, each in by_name.items() if not field.startswith("phases.all.")]
     has_overall_dates = any(f"phases.all.{key}" in by_name for key in ("start", "end", "days"))
-    is_single = single or (has_overall_dates and not named and "split.final" not in reader.stated)
+    is_single = single or (has_overall_dates and not two and not named and "split.final" not in reader.stated)
     last = 0 if is_single else 1
     reader.phase_count = last + 1
     for field, stated in by_name.items():

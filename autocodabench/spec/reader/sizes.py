@@ -5,11 +5,11 @@ import re
 
 from autocodabench.spec.dates import DATE, MONTH, AmbiguousDate, date_parts
 from autocodabench.spec.reader.data import ABOUT
-from autocodabench.spec.reader.reader import Reader, Stated, count
+from autocodabench.spec.reader.reader import Reader, Stated, count, singular
 from autocodabench.spec.reader.statements import Statement
 from autocodabench.spec.reading import Claim
 
-_PART = re.compile(
+PART = re.compile(
     r"\b(?:(?P<train>train(?:ing)?)|(?:(?P<feedback>feedback|validation|val|dev|development|public)"
     r"|(?P<final>final|private))(?: \((?:feedback|final|public|private)\))?"
     r"(?:[- ]phase)?(?:'s)?(?:[- ]test(?:ing|s)?)?|(?P<test>test(?:ing)?|h[eo]ld[- ]?out))"
@@ -55,10 +55,11 @@ def read_sizes(reader: Reader, statements: list[Statement]) -> None:
         # "Train on 2021, use 2022 for feedback" names the part first, and then last.
         if re.search(r"(?i)train on", statement.rest):
             statement.rest = re.sub(_VERB_THEN_PART, r"\2 \1", statement.rest)
-        statement.take_all(r"(?<=%) of (?:the |all )?(?!train|test)[a-z]+s\b")
+        _take_names_of_rows(reader, statement)
         statement.rest = re.sub(_EACH_OF_TWO, r"\1 feedback, \1 final", statement.rest)
         for words, share in _FRACTIONS.items():
             statement.rest = re.sub(rf"(?i)\b(?:{words}|one[- ]{words[2:]})\b", share, statement.rest)
+        statement.take_all(r"(?<=%) of (?:the |all )?(?!train|test)[a-z]+s\b")
         is_dated = not re.search(r"%|\brows\b.*\bfirst|(?:first|last|latest|recent) \d", statement.rest)
         if reader.value("split.kind") == "temporal" and is_dated and not re.search(r"(?i)size", statement.label):
             _read_periods(reader, statement)
@@ -68,12 +69,21 @@ def read_sizes(reader: Reader, statements: list[Statement]) -> None:
     _settle_parts(reader)
 
 
+def _take_names_of_rows(reader: Reader, statement: Statement) -> None:
+    """'45 flowers' are 45 rows, if the plan is about flowers and neither a column nor the split could group them."""
+    if reader.value("split.kind") in ("grouped", "temporal"):
+        return
+    for noun in re.finditer(r"(?<=\d )[a-z]+s\b", statement.rest):
+        if singular(noun[0]) in reader.subject and not reader.names_a_column(noun[0]):
+            statement.blank(*noun.span())
+
+
 def _pair(statement: Statement, pattern: str) -> Parts:
     """Parts and values must take turns, as in '70% train, 30% test' or 'train on 2007, test on 2008'."""
     values = list(re.finditer(pattern, statement.rest, re.I))
     tokens: list[tuple[int, str | re.Match[str]]] = [(value.start(), value) for value in values]
-    tokens += [(found.start(), found.lastgroup or "") for found in _PART.finditer(statement.rest)]
-    if statement.field == "part" and (labelled := _PART.search(statement.label)):
+    tokens += [(found.start(), found.lastgroup or "") for found in PART.finditer(statement.rest)]
+    if statement.field == "part" and (labelled := PART.search(statement.label)):
         tokens = [(-1, labelled.lastgroup or ""), *(each for each in tokens if each[1] != labelled.lastgroup)]
     ordered = [token for token, _ in itertools.groupby(token for _, token in sorted(tokens, key=lambda each: each[0]))]
     if len(ordered) == 3 and ordered[0] == ordered[2]:  # "hold out 25% for testing"
@@ -94,7 +104,7 @@ def _read_ratio(reader: Reader, statement: Statement) -> bool:
     shares = [int(each) for each in ratio.groups() if each] if ratio else []
     if not ratio or sum(shares) != 100:
         return False
-    named = list(dict.fromkeys(found.lastgroup for found in _PART.finditer(statement.quoted)))
+    named = list(dict.fromkeys(found.lastgroup for found in PART.finditer(statement.quoted)))
     usual = ["train", "test"] if len(shares) == 2 else ["train", "feedback", "final"]
     if len(named) == len(shares) or shares[0] == max(shares):  # a bare "20/80" could be either way round
         statement.blank(*ratio.span())
@@ -125,7 +135,7 @@ def _read_shares(reader: Reader, statement: Statement) -> Parts:
 
 def _settle_counts(reader: Reader, counts: list[tuple[str, re.Match[str], Statement]]) -> None:
     """Beside a share or a period, a count only describes. An approximate training count leaves it the rest."""
-    has_sizes = any(f"split.{part}" in reader.stated for part in _PART.groupindex)
+    has_sizes = any(f"split.{part}" in reader.stated for part in PART.groupindex)
     for part, found, statement in counts:
         statement.fields.append("split")
         if has_sizes and not found["about"]:
@@ -140,7 +150,7 @@ def _settle_parts(reader: Reader) -> None:
         stated = [reader.stated.pop(f"split.{part}") for part in tests]
         names = ["test"] if len(tests) == 1 else ["feedback", "final"]
         reader.stated |= {f"split.{name}": each for name, each in zip(names, stated, strict=False)}
-    sizes: list[Stated] = [each for field, each in reader.stated.items() if field[6:] in _PART.groupindex]
+    sizes: list[Stated] = [each for field, each in reader.stated.items() if field[6:] in PART.groupindex]
     train = reader.stated.get("split.train")
     if train and len(sizes) > 1 and all(isinstance(each.value, float) for each in sizes):
         total = sum(each.value for each in sizes)
@@ -152,8 +162,8 @@ def _settle_parts(reader: Reader) -> None:
 
 def _read_periods(reader: Reader, statement: Statement) -> None:
     statement.take_all(
-        rf"`{re.escape(reader.value('data.time') or '')}`|\(?\binclusive\b\)?|\b(?:years?|months?|days?"
-        rf"|dates?)\b(?= \d)"
+        rf"`{re.escape(reader.value('data.time') or '')}`|\(?\binclusive\b\)?|\b(?:years?|seasons?|months?|days?"
+        rf"|dates?)\b(?= \d| up to| before| from)"
     )
     for part, found in _pair(statement, _PERIOD):
         try:

@@ -5,7 +5,8 @@ import re
 
 from autocodabench.spec.expressions import CODE, dotted, expression
 from autocodabench.spec.reader.data import take_name
-from autocodabench.spec.reader.reader import NAME, NOT, Reader, group_of
+from autocodabench.spec.reader.reader import NAME, NOT, Reader, Stated, group_of
+from autocodabench.spec.reader.repeats import GROUP_KEPT_WHOLE, take_repeats
 from autocodabench.spec.reader.sizes import read_sizes
 from autocodabench.spec.reader.statements import Statement
 
@@ -36,6 +37,10 @@ _ONE_ROW_EACH = (
     r"(?:^\W*(?:per[- ])?[\w -]+ )?\W*(?:(?:exactly )?one row (?:per|for each|is one)|each row is (?:an?"
     r"|one)) [\w -]+|^\W*per[- ]\w+ \((?:one row each|each (?:\w+ )?appears once)\)"
 )
+_PROPORTIONS_KEPT = (
+    r"(?:so (?:that )?)?(?:the )?class (?:proportions|shares|balance) (?:are|is) (?:preserved|kept)"
+    r"(?: in (?:every|each) (?:part|set))?"
+)
 _ABOUT_SPLIT = r"split|train|test|held|hold|seed|stratif|group|random|shuffle"
 _TARGET_WORDS = r"y|targets?|labels?|class(?:es)?"
 
@@ -46,15 +51,20 @@ def read_split(reader: Reader) -> None:
         each for each in reader.of("source", "size", None, section=2) if re.search(_ABOUT_SPLIT, each.text, re.I)
     ]
     statements = sorted([*labelled, *unlabelled], key=lambda each: each.line)
+    is_in_time = reader.value("task") == "forecasting" and not reader.has_own_split
+    if is_in_time:  # so that its sizes may be periods
+        reader.stated["split.kind"] = Stated("temporal", reader.stated["task"].by)
     for statement in statements:
         _read_call(reader, statement)
         _read_words(reader, statement)
     for statement in reader.of("split column", "split unit"):
         _read_column(reader, statement)
-    read_sizes(reader, statements)
     for statement in statements:
-        _take_repeats(reader, statement)
+        take_repeats(reader, statement)
+    read_sizes(reader, statements)
     _settle_kind(reader)
+    if is_in_time and not any(field.startswith("split") for each in statements for field in each.fields):
+        del reader.stated["split.kind"]  # the split is still open
 
 
 def _read_call(reader: Reader, statement: Statement) -> None:
@@ -99,6 +109,10 @@ def _read_words(reader: Reader, statement: Statement) -> None:
     if is_stratify_label and not reader.phrase(statement, r"^\W*(?:no|none|false)\b", "_not_stratify", True):
         statement.take(r"^\W*(?:yes|true|by|on)\b\W*?")
         _state_kind(reader, statement, "stratified", take_name(statement) if re.search(r"\w", statement.rest) else "")
+    if statement.field == "split" and re.search(GROUP_KEPT_WHOLE, statement.rest, re.I):
+        reader.state("split.kind", "grouped", statement)
+    if statement.field == "split" and statement.take(_PROPORTIONS_KEPT):
+        reader.state("split.kind", "stratified", statement)
     for kind, pattern in _KINDS.items():
         for found in statement.take_all(pattern):
             _state_kind(reader, statement, kind, group_of(found))
@@ -110,9 +124,9 @@ def _read_words(reader: Reader, statement: Statement) -> None:
 
 def _state_kind(reader: Reader, statement: Statement, kind: str, column: str | None) -> None:
     reader.state("split.kind", kind, statement)
-    target = reader.value("data.target")
+    target = "|".join(map(re.escape, reader.targets))
     # A loader's data has no column to stratify by but its target, whatever the plan calls that.
-    is_target = not target or re.fullmatch(rf"{_TARGET_WORDS}|True|{re.escape(target)}", column or "", re.I)
+    is_target = not target or re.fullmatch(rf"{_TARGET_WORDS}|True|{target}", column or "", re.I)
     if column and not (kind == "stratified" and is_target):
         reader.state(_COLUMNS[kind], column, statement)
 
@@ -124,10 +138,14 @@ def _read_column(reader: Reader, statement: Statement) -> None:
     if statement.field == "split unit":
         statement.take(r", not per[- ]\w+")
         is_each_row = statement.take(_EACH_ROW) if kind != "grouped" else None
+        if kind == "grouped":
+            statement.take(r"\((?:several|many|multiple|about \d+|\d+) \w+ (?:per \w+|each)\)")
         if kind != "grouped" and (statement.take(_ONE_ROW_EACH) or is_each_row):
             statement.set_aside(r"\([^()]+\)")
             return
         named = re.search(NAME, statement.rest)
+        if not named and _is_one_row(reader, statement):
+            return
         if named or kind in ("grouped", "temporal"):  # the unit's own name says nothing more
             statement.take(r"^\W*(?:per[- ]|by )?[\w-]+(?: \w+)?\s*(?=[(,.;]|$)")
             statement.set_aside(r"\([^()`]+ [^()`]+\)")
@@ -139,18 +157,16 @@ def _read_column(reader: Reader, statement: Statement) -> None:
         _state_kind(reader, statement, "temporal" if is_time else "grouped", column)
 
 
-def _take_repeats(reader: Reader, statement: Statement) -> None:
-    """What only says again what a grouped or temporal split is."""
-    if group := reader.value("data.group"):
-        statement.take_all(rf"`{re.escape(group)}`")
-        statement.take_all(
-            r"\b(?:so (?:that )?)?no(?:body| +\w*) *(?:is|appears|occurs) in (?:both|two|more than one)\b"
-        )
-        statement.take_all(
-            r"\b(?:so (?:that )?)?no +\w* *\w+ (?:on both sides|both sets|two sets|across (?:sets|splits))"
-        )
-    if time := reader.value("data.time"):
-        statement.take_all(rf"`{re.escape(time)}`")
+def _is_one_row(reader: Reader, statement: Statement) -> bool:
+    """Whether a unit such as 'per-flower' can only mean a row: no column could put several rows into one unit."""
+    unit = re.fullmatch(r"\W*(?:per[- ])?([a-z]+)(?:; each has one row)?\W*", statement.rest, re.I)
+    is_loaded = not reader.targets
+    divides_rows = reader.value("split.kind") == "stratified" or reader.value("_random")
+    is_ruled_out = divides_rows and reader.columns and reader.value("split.kind") != "grouped"
+    if not unit or not (is_loaded or (is_ruled_out and not reader.names_a_column(unit[1]))):
+        return False
+    statement.take_rest()
+    return True
 
 
 def _settle_kind(reader: Reader) -> None:

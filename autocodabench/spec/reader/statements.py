@@ -25,7 +25,7 @@ _TOPICS = {
     4: r"baseline",
     5: r"submissions? (?:a|per) day|per day|registration|time limit",
     7: rf"{DATE}|\bphase\b|deadline",
-    2: r"\.(?:csv|tsv|xlsx|parquet)\b(?<!predictions\.csv)|load_|make_|split|\btest set|hold out|`",
+    2: r"\.(?:csv|tsv|xlsx|parquet|jsonl)\b(?<!predictions\.csv)|load_|make_|split|\btest set|hold out|`",
     3: rf"metric|\brank|{METRIC_NAME}",
 }
 

@@ -13,7 +13,8 @@ def _words(text: str) -> frozenset[str]:
 _ANYWHERE = _words("""
     a an the and of in on for to as is are be it its with by from at we our us they their them this that which will
     use uses used using please s ll i my has have each all participants participant students teams team entrants
-    organiser organizer organisers organizers competition challenge via
+    organiser organizer organisers organizers competition challenge via your
+    pupil pupils competitor competitors contestant contestants
 """)
 _TASK = _words("""
     needs need task problem kind submission submissions submit submits upload uploads send sends hand zip
@@ -24,6 +25,7 @@ _TASK = _words("""
     compatible must offer offers offering provide provides providing supply expose implemented import imports imported
     entrant entry entries fitted fit fits refit refitted servers ourselves score scores scored locally offline return
     returns writes archive module object api digit grade category integer float unseen synthetic evaluate evaluated
+    call
 """)
 _DATA = _words("""
     standard default seed data dataset set sets source file table column columns target features feature label scikit
@@ -32,7 +34,8 @@ _DATA = _words("""
     private held hold holdout out size sizes into goes go form forms make up groups total whole fixed stratification
     simple plain baseline numbers numeric categories categorical text missing values value then gaps cells holds
     contains there uniform tests itself serves both phases even sole release before points instances observations
-    cases reserved reserve aside drawn assigned divided respectively everything
+    cases reserved reserve aside drawn assigned divided respectively everything uniformly
+    named called scored dev development
 """)
 _METRIC = _words("""
     metric metrics primary secondary secondaries main score scores scored scoring rank ranked ranks ranking also
@@ -45,7 +48,8 @@ _BASELINE = _words("""
     baseline baselines trivial modest model estimator classifier regressor regression pipeline always predict predicts
     predicting default defaults settings parameters hyperparameters plain simple trained fitted fit training set data
     features inputs numbers numeric categories categorical text columns missing values value gaps after then scikit
-    learn sklearn class label target single standard built trains given applied
+    learn sklearn class label target single standard built trains given applied column feature input
+    variable variables before fitting estimators ones
 """)
 _RULES = _words("""
     code under there submission submissions submit submits upload uploads entries entry times per day daily total
@@ -82,7 +86,7 @@ REMARKS = (
     r"|, as the \w+ is \w+(?=[);.])"
 )
 _EXPECTING = (
-    r"(?:expect\w*|about|around|roughly|near|probably|should|scores?|scoring|gives?|giving|gets?|reach\w*|lands?|at"
+    r"(?:expect\w*|about|around|roughly|near|probably|should|above|below|scores?|scoring|gives?|giving|gets?|reach\w*|lands?|at"
     rf"|an?|of|it|we|which|[≈~→=κ]|f\d|{METRIC_NAME})"
 )
 EXPECTED_SCORE = (
@@ -99,7 +103,8 @@ QUALIFIERS = (
 )
 # Whole sentences of the planner's template.
 HARMLESS = (
-    r"\W*(?:cite\b|see\b|cf\b|references?\b|(?:we )?expect(?:ed)?\b.*\d|(?:chosen |picked )?because\b"
+    r"\W*(?:cite\b|see\b|cf\b|references?\b|(?:we )?expect(?:ed)?\b.*\d|(?:chosen |picked )?because\b|we "
+    r"(?:chose|prefer) it\b.* because\b"
     r"|.*\bshould (?:score|reach|get|land|give)\b|.*\b(?:scores?|reach(?:es)?|gets?) (?:about|around|roughly|~|≈)"
     r"|the (?:test (?:set|labels) (?:is|are|stays?) hidden|training (?:set|data) is public)\W*$"
     r"|participants (?:never|do not|don't) see the test labels\W*$)"
@@ -112,7 +117,8 @@ OPERATIONS = (
     r"drop\w*|remov\w+|discard\w*|exclud\w+|except|omit\w*|ignor\w+|skip\w*|filter\w*|only|restrict\w*|subset|hid(?:e|den)"
     r"|withh\w+|dedup\w*|duplicates?|keep|kept|le(?:ave|ft) out|(?:sub|over|under|re|down|up)-?sampl\w+"
     r"|smote|rebalanc\w+"
-    r"|(?:re)?weigh(?:t\w*)?|augment\w*|noise|normali[sz]\w+|standardi[sz]\w+|(?:re)?scal(?:e|ed|es|ing)|log|log-\w+"
+    r"|(?:re)?weigh(?:t\w*)?|augment\w*|noise|normali[sz]\w+|standardi[sz]\w+|(?:re)?scal(?:e|ed|es|ing)"
+    r"|log|log-\w+"
     r"|logarithm\w*|transform\w*|convert\w*|encod\w+|imput\w+|fill\w*|replac\w+|clip\w*|cap(?:ped)?|round(?:ed)?"
     r"|threshold\w*|binari[sz]\w+|bin(?:ned|s)|merg\w+|join\w*|combin\w+|aggregat\w+|averag\w+|select\w*"
     r"|pca|outliers?|complete cases"
@@ -127,4 +133,22 @@ OTHER_TASKS = (
     r"|future|clustering|segmentation|detection|reinforcement|translation|generation|survival|interactive"
     r"|the rest|quantiles?"
 )
+# Those of OTHER_TASKS that only describe a task of this kind.
+OWN_WORDS = {
+    "multilabel": r"multi-?[ -]?label|tags?|several|one or more|at once",
+    "ranking": r"rank\w*",
+    "forecasting": r"forecast\w*|time[- ]series|future",
+    "tagging": r"tags?",
+    "segmentation": r"segmentation",
+    "several targets": r"multi-?[ -]?(?:output|target)|several|at once",
+}
+# In a task of this kind, words with one of these are read or asked about.
+DELICATE_WORDS = {
+    "multilabel": r"separat\w+|delimit\w+|hierarch\w+",
+    "ranking": r"pairwise|listwise|cut-?off|top[- ]\w+",
+    "forecasting": r"season\w*|period\w*|cycles?|horizons?|intervals?|rolling|ahead",
+    "tagging": r"nested|overlapping|IOB\w*|BIO[EL]\w*|BILOU",
+    "segmentation": r"instances?|panoptic|boxes",
+}
+VECTORISER_WORDS = r"tf[-–/ ]?idf|bag[- ]of[- ]words|(?:n-?|uni|bi|tri)grams?|(?:Tfidf|Count|Hashing)Vectorizer"
 NEGATIONS = r"(?<!vs )(?<!vs\. )(?<!or )(?:no|not|neither|nor|cannot|never|without|none|\w+n't)"

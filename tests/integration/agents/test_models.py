@@ -6,8 +6,10 @@ import json
 import os
 import re
 import sys
+import zipfile
 from pathlib import Path
 
+import authored_results as two_tasks
 import pytest
 from authored import BASELINE, COMPETITION, PLAN, PREPARE, READING, RUN, plan, put, writing
 from experiments import PRELUDE, idea, problem
@@ -173,6 +175,31 @@ for name in ("input_data/X_train.csv", "input_data/X_test.csv", "reference_data/
     assert (result.status, result.zip_path, list(Path().rglob("*.zip"))) == ("fail", None, [])
     for told in ("start must be '2031-02-01", "max_submissions must be 2", "4 are in both the train set and the test"):
         assert told in heard[-1]
+
+
+def test_a_results_solution_for_two_tasks_gets_predictions_for_each_from_the_organisers_own_split(monkeypatch):
+    with scripted(monkeypatch, [two_tasks.writing(), RUN]) as heard:
+        result = build(str(two_tasks.spec()), model=OPENAI, author="model")
+    assert "3 files: feedback.csv, final.csv, train.csv" in heard[0] and "solution_task_1 for task 1" in heard[2]
+    assert [(run.solution, run.task, run.scores["accuracy"]) for run in result.runs] == [
+        ("solution", 0, 0.75),
+        ("solution_task_1", 1, 1.0),
+    ]
+    with zipfile.ZipFile(result.zip_path) as archive:
+        made = [archive.read(f"{run.solution}/predictions.txt").split() for run in result.runs]
+    assert made == [[b"0", b"1", b"1", b"0"], [b"1", b"0", b"1"]]
+    assert [each.files for each in result.deviations] == [["competition.yaml"]]
+
+
+@pytest.mark.parametrize(
+    "part", ["baseline: {file: own.py}", "metrics: [{file: own.py, function: f, better: lower}]", "  prepare: own.py"]
+)
+def test_no_author_is_asked_to_build_with_the_organisers_own_code(part, monkeypatch):
+    text = two_tasks.SPEC.replace("metrics:", "#" if part.startswith("metrics") else "metrics:") + part
+    with scripted(monkeypatch, []) as heard:
+        result = outcome(build, write(".", {"spec.yaml": text}) / "spec.yaml", model=OPENAI, author="model")
+    assert "Only the compiler builds with your own code (own.py)" in result.error and not heard
+    assert [each.line for each in result.findings if each.severity == "error"] == [len(text.splitlines())]
 
 
 def test_a_model_reads_a_sentence_and_the_compiler_builds(monkeypatch):

@@ -200,3 +200,113 @@ def test_a_real_reading_may_be_cited_as_the_rules_quote_it(ask):
     (answered, _), heard = ask(turns, given)
     assert "Only some of the 2 phases" in heard[1]
     assert [str(each.start) for each in answered.spec.phases] == ["2031-05-10 00:00:00+00:00"]
+
+
+OWN_PLAN = """# Wells
+## Task
+Classification.
+## Data
+Learn from old.csv and be judged with new.csv, or whatever tidy.py makes in raw. We want `dry`.
+## Metric
+Our scoring.py has loss, which opens rates.txt.
+## Baseline
+Start from mine.py if you like.
+## Rules
+Participants may read their logs. They must never download their predictions.
+"""
+OWN_VALUES = {
+    "data.train": "old.csv",
+    "data.test": "new.csv",
+    "data.target": "dry",
+    "data.text": ["owner"],
+    "metrics.0.file": "scoring.py",
+    "metrics.0.function": "loss",
+    "metrics.0.needs": ["rates.txt"],
+    "metrics.0.per": "region",
+    "metrics.0.better": "lower",
+    "baseline.file": "mine.py",
+}
+
+
+def own_answer(given, *more, changes=None):
+    """Every sentence is accounted for, so that only the values can be at fault."""
+    values = [value(field, each, 5, "Learn from") for field, each in (OWN_VALUES | (changes or {})).items()]
+    verdicts = [verdict("harmless", each.line, each.text) for each in given.prose]
+    return answer(*more, values=values, verdicts=verdicts)
+
+
+def ask_about_own(ask, *more, changes=None, plan=OWN_PLAN):
+    given, opened = read_plan(plan, "wells.md"), []
+
+    def columns_of(data):
+        opened.append(data.file)
+        return [*COLUMNS, "region"] if data.file == "new.csv" else COLUMNS
+
+    (answered, _), heard = ask(
+        [own_answer(given, *more, changes=changes), own_answer(given)], given, columns_of=columns_of
+    )
+    return answered, heard, set(opened)
+
+
+def test_an_answer_may_set_an_own_split_and_own_code(ask):
+    answered, heard, _ = ask_about_own(ask)
+    spec = answered.spec
+    assert len(heard) == 1 and spec.data.tables == {"train": "old.csv", "test": "new.csv"}
+    assert (spec.metrics[0].function, spec.metrics[0].per, spec.baseline.file) == ("loss", "region", "mine.py")
+
+
+@pytest.mark.parametrize(
+    ("field", "wrong", "told"),
+    [
+        *((f"data.{key}", "other.csv", "does not name other.csv") for key in ("train", "test", "feedback", "final")),
+        ("data.test", "../new.csv", "outside the data folder"),
+        ("data.prepare", "other.py", "does not name other.py"),
+        ("data.prepare", "/tidy.py", "outside the data folder"),
+        ("data.root", "elsewhere", "does not name elsewhere"),
+        ("data.root", "~/raw", "outside the data folder"),
+        ("metrics.0.file", "../scoring.py", "outside the data folder"),
+        ("metrics.0.function", "gain", "does not name gain"),
+        ("metrics.0.needs", ["rates.txt", "labels.txt"], "does not name labels.txt"),
+        ("baseline.file", "other.py", "does not name other.py"),
+        ("baseline.needs", ["../rates.txt"], "outside the data folder"),
+        ("trivial", {"file": "other.py"}, "does not name other.py"),
+        ("data.text", ["story"], "has no column 'story'"),
+        ("data.files", ["photo"], "has no column 'photo'"),
+        ("metrics.0.per", "county", "has no column 'county'"),
+    ],
+)
+def test_no_file_or_column_may_be_invented(ask, field, wrong, told):
+    answered, heard, opened = ask_about_own(ask, changes={field: wrong})
+    assert told in heard[1] and not answered.questions
+    assert opened == {"old.csv", "new.csv"}
+
+
+@pytest.mark.parametrize(
+    ("key", "off", "quote", "is_allowed"),
+    [
+        ("hide_logs", False, "may read their logs", True),
+        ("hide_predictions", False, "may read their logs", False),
+        ("hide_predictions", False, "download their predictions", False),
+        ("hide_predictions", "no", "download their predictions", False),
+    ],
+)
+def test_only_the_plans_words_can_unseal_a_phase(ask, key, off, quote, is_allowed):
+    unsealing = [value("phases.0", {key: off}, 11, quote), value("phase_count", 2, 11, quote)]
+    answered, heard, _ = ask_about_own(ask, *unsealing)
+    assert getattr(answered.spec.phases[0], key) is not is_allowed
+    assert ("does not say that participants get this" in heard[-1]) is not is_allowed
+
+
+@pytest.mark.parametrize(
+    ("task", "baseline", "told"),
+    [
+        ("Classification, and a multi-label one.", "A simple model.", "says 'multi-label'"),
+        ("Classification, in short.", "Something simple with TF-IDF.", "says 'TF-IDF'"),
+    ],
+)
+def test_tags_and_sentences_may_not_be_flattened(ask, task, baseline, told):
+    plan = f"# W\n## Task\n{task}\n## Data\n`wells.csv`, target `dry`.\n## Metric\nF1.\n## Baseline\n{baseline}\n"
+    given = read_plan(plan, "wells.md")
+    flat = [value("task", "classification", 3, "Classification"), value("baseline.call", "SVC()", 9, "simple")]
+    (answered, _), heard = ask(itertools.repeat(answer(values=flat, verdicts=[])), given)
+    assert told in heard[1] and answered.questions

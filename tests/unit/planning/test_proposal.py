@@ -1,5 +1,8 @@
 """What code holds a planning model to: real data, real quotes and real citations."""
 
+import json
+import re
+
 import pytest
 from helpers import write
 
@@ -8,6 +11,7 @@ from autocodabench.planning.profile import tables_in
 from autocodabench.planning.proposal import Background, Given, Proposal, Unfounded, plan_from
 from autocodabench.spec.model import Draft
 from autocodabench.spec.reader.read import read_plan
+from autocodabench.spec.spec_file import as_yaml, read_spec
 
 IDEA = "Predict the outcome of each visit. Hold out 25% for testing, and rank by macro F1."
 CITING = """See https://example.org/data/vis-
@@ -50,6 +54,16 @@ def test_only_what_is_quoted_is_given():
         ({"data": {"source": "visits.csv", "target": "outcome", "positive": "ill"}}, "no class 'ill'"),
         ({"split": {"kind": "stratified", "stratify_by": "ward"}}, "no column 'ward'"),
         ({"task": "regression", "metrics": [{"name": "MAE"}]}, "holds text, so this is no regression"),
+        ({"data": {"source": "visits.csv", "target": "outcome", "text": ["notes"]}}, "no column 'notes'"),
+        ({"metrics": [{"name": "accuracy", "per": "ward"}]}, "no column 'ward'"),
+        ({"data": {"train": "visits.csv", "test": "more.csv", "target": "outcome"}, "split": {}}, "no table more.csv"),
+        ({"data": {"train": "visits.csv", "test": "visits.csv", "target": "outcome"}, "split": {}}, "for two sets"),
+        ({"baseline": {"file": "model.py"}}, "baseline.file: `plan` works from tables only"),
+        ({"data": {"prepare": "make.py", "target": "outcome"}, "split": {}}, "data.prepare: `plan` works from tables"),
+        ({"idea": "A multi-label task on visits."}, "no plain classification"),
+        ({"idea": "Visits, with a TF-IDF baseline."}, "Give data.text"),
+        ({"phases": [{"hide_logs": False}]}, "phases.0.hide_logs: leave it out"),
+        ({"phases": [{"hide_logs": False}], "given": {"phases.0.hide_logs": "rank by"}}, "leave it out"),
         ({"data": {}}, "No data source is named"),
         ({"given": {"split.test": "hold out 20%"}}, "is not in the idea"),
         ({"given": {"split.seed": "hold out 25%"}}, "not a single decision"),
@@ -129,6 +143,37 @@ def test_citations_from_the_input_are_kept(written):
 )
 def test_other_citations_are_found(written):
     assert invented_citations(f"As in {written} and elsewhere.", CITING)
+
+
+def test_the_organisers_words_may_unseal_a_phase():
+    quote = "Teams can see their logs"
+    plan = planned(f"{IDEA} {quote}.", {"phases.0.hide_logs": quote}, phases=[{"hide_logs": False}])
+    assert [(phase.hide_logs, phase.hide_predictions) for phase in plan.reading.spec.phases] == [(False, True)]
+
+
+@pytest.mark.parametrize(
+    ("task", "data", "metric", "baseline", "said"),
+    [
+        ("classification", {"target": "kind", "inputs": ["note"], "text": ["note"]}, "accuracy", None, "Free text"),
+        ("multilabel", {"target": "tags", "separator": "|"}, "micro F1", "random forest", "Tag separator"),
+        ("ranking", {"target": "level", "group": "site"}, "NDCG@3", "ridge", "Query column"),
+        ("regression", {"target": ["level", "day"]}, "MAE", "ridge", "Target"),
+        ("forecasting", {"target": "level", "time": "day", "season": 2}, "MASE", "seasonal naive", "Season"),
+        ("forecasting", {"target": "level", "time": "day", "group": "site"}, "sMAPE", "naive", "Series column"),
+        ("tagging", {"target": "marks"}, "span F1", "majority tag", "Task kind"),
+    ],
+)
+@pytest.mark.parametrize("tables", [{"source": "a.jsonl"}, {"train": "a.jsonl", "test": "b.jsonl"}])
+def test_a_plan_of_another_kind_reads_back_and_is_in_words(task, data, metric, baseline, said, tables):
+    row = {"note": "a b", "kind": "x", "tags": "a|b", "site": "s", "level": 1.5, "marks": ["O", "B-X"]}
+    lines = "".join(json.dumps(row | {"day": day}) + "\n" for day in range(9))
+    found = tables_in(write("data", {"a.jsonl": lines, "b.jsonl": lines}))
+    values = {"spec": 1, "title": "T", "task": task, "data": tables | data, "metrics": [{"name": metric}]}
+    values |= {"baseline": {"name": baseline}} if baseline else {}
+    plan = plan_from(Proposal(Draft.model_validate(values), [], Background(), []), "An idea.", found)
+    assert read_plan(plan.reading.text, "plan.md").spec == read_spec(as_yaml(values), "spec.yaml").spec
+    assert f"- **{said}**" in plan.reading.text
+    assert not re.findall(r"`spec: (?:task|data|metrics|baseline|phases.\d.hide).*", plan.reading.text)
 
 
 def test_background_decides_nothing():

@@ -54,7 +54,7 @@ def test_a_stored_spec_reads_back_the_same_and_fits_the_schema(name):
         ("kind: stratified", "kind: grouped", 5, "data.group"),
         ("{name: macro F1}", "{name: gini}", 7, "Write it as a call"),
         ("{name: macro F1}", "{name: RMSE, better: higher}", 7, "opposite"),
-        ("{name: macro F1}", "{file: m.py}", 7, "cannot be compiled"),
+        ("{name: macro F1}", "{file: m.py}", 7, "needs both its `file` and its `function`"),
         ("{name: macro F1}", "{call: \"__import__('os')\"}", 7, "not an expression"),
         ("AoE", "Mars/Olympus", 8, "no known time zone"),
         ("end: 2027-04-30", "end: 2027-02-01", 10, "ends before it starts"),

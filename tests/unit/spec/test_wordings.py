@@ -56,9 +56,21 @@ def at(values, field):
         ("task", "Classification, by code submission. Participants must not learn the island.", ASKS),
         ("task", "Multi-class classification. Participants don't submit code, only predictions.", ASKS),
         ("task", "Classification. Participants upload `submission.csv` with the columns `id,label`.", ASKS),
+        ("task", "Classification. We collect predictions, not code.", {"submission": "results"}),
         ("task", "Classification. Entrants give us their answers.", ASKS),
         ("task", "Classification; each bird carries one or more tags.", ASKS),
         ("task", "Time-series forecasting.", ASKS),
+        (
+            "task",
+            "Classification.\n\nProtocol: result submission, one probability for each test bird.",
+            {"submission": "results", "output": "probabilities"},
+        ),
+        (
+            "task",
+            "Classification.\n\nProtocol: result submission, one bird type for each interval.",
+            {"submission": "results"},
+        ),
+        ("task", "Classification.\n\nProtocol: result submission, one ranked list for each bird.", ASKS),
         (
             "task",
             "Classification.\n\nOutput: a probability; `Gentoo` is the positive class.",
@@ -69,7 +81,27 @@ def at(values, field):
         ("metric", "Accuracy (hardest class).", ASKS),
         ("split", "25% test (most recent birds).", ASKS),
         ("split", "25% test; birds from one nest stay together.", ASKS),
-        ("split", "25% test. Class proportions are preserved.", ASKS),
+        ("split", "25% test. Class proportions are preserved.", {"split.kind": "stratified"}),
+        ("split", "25% test. Class proportions are not preserved.", ASKS),
+        ("split", "feedback 0.2, final 0.3, the rest for training", {"split.final": 0.3}),
+        ("split", "random; 90 penguins for testing", {"split.test": 90}),
+        ("split", "random; 2 islands for testing", ASKS),
+        ("split", "random, 25% test.\n\nSplit unit: per-penguin.", {"split.kind": "random"}),
+        ("split", "random, 25% test.\n\nSplit unit: per-island.", ASKS),
+        ("split", "by `island`: an island is never divided. 25% test.", {"data.group": "island"}),
+        ("split", "25% test. Participants do not get `sex` or `year`.", {"data.hidden": ["sex", "year"]}),
+        ("split", "25% test.\n\nId column: `sex`, `year`", {"data.hidden": ["sex", "year"]}),
+        ("split", "sort by `year`, train on the first 80% and test on the remaining 20%.", {"data.time": "year"}),
+        ("split", "temporal by `year`, 25% test; the oldest rows train, the newest test.", {"data.time": "year"}),
+        ("split", "temporal by `year`, 25% test; the newest rows train, the oldest test.", ASKS),
+        ("split", "grouped by `island`, 25% test; penguins of one island stay together.", {"data.group": "island"}),
+        ("split", "grouped by `island`, 25% test; penguins of one sex stay together.", ASKS),
+        ("split", "25% test.\n\nHidden: `sex`, and the field note `year`.", {"data.hidden": ["sex", "year"]}),
+        ("split", "25% test.\n\nHidden: `sex` is only known afterwards.", {"data.hidden": ["sex"]}),
+        ("split", "25% test.\n\nHidden: `sex`, which follows from `year`.", ASKS),
+        ("split", "25% test.\n\nHidden: `sex`, in the final phase.", ASKS),
+        ("metric", "Plain accuracy; higher wins.", {"metrics.0.key": "accuracy"}),
+        ("metric", "Accuracy in winter.", ASKS),
         ("split", "a standard 80/20 split. The test set is hidden.", {"split.test": 0.2}),
         ("baseline", "linear regression (quadratic features)", ASKS),
         ("task", "Classification. Each row describes one bird. It suits first-year biology.", {"submission": "code"}),
@@ -80,6 +112,8 @@ def at(values, field):
         ("schedule", "Feedback phase: 2027-03-01 to 2027-04-30. Final phase: 24 hours.", ASKS),
         ("schedule", "Feedback phase: 2027-03-01 to 2027-04-30. Phases close at 5 pm.", ASKS),
         ("schedule", "Feedback phase: 2027-03-01 to 2027-04-30. Final phase: none.", {"phases.0.name": "Main"}),
+        ("rules", "Registration: the organisers approve each participant.", {"registration": "approval"}),
+        ("split", "25% test. `sex` must never be shown to participants.", {"data.hidden": ["sex"]}),
         ("rules", "One submission every two days.", ASKS),
         ("rules", "Teams are frozen on 2027-04-01.", ASKS),
         (
@@ -116,6 +150,11 @@ def test_a_wording_is_read_rightly_or_asked_about(part, wording, expected):
 )
 def test_words_beside_the_data_may_select_from_it(name, selection):
     assert selection in read(BASE.replace(name, f"{name} {selection}")).questions[0].quote
+
+
+def test_a_description_that_counts_the_rows_is_checked_by_that_count():
+    reading = read(BASE.replace("`penguins.csv`", "`penguins.csv` (120 adult birds of one colony)"))
+    assert not reading.questions and ("rows", 120) in [claim[:2] for claim in reading.claims]
 
 
 def test_labelled_lines_need_no_headings():
