@@ -1,6 +1,6 @@
 """Checking the counts that a plan gives against the data, so that none is a selection in disguise."""
 
-from autocodabench.compiler.data import Facts
+from autocodabench.compiler.facts import Facts
 from autocodabench.compiler.stopping import stop
 from autocodabench.spec.reading import Claim, Origin
 
@@ -10,7 +10,7 @@ def check_claims(claims: tuple[Claim, ...], facts: Facts, origin: Origin) -> Non
     test_sizes = set(facts.sizes[1:])
     for what, number, line in claims:
         fair = true.get(what, test_sizes)
-        counts_something_else = what == "rows" and number in true["classes"] | true["features"]
+        counts_something_else = what == "rows" and number in true["classes"] | true["features"] | _of_groups(facts)
         if number in fair or counts_something_else:
             continue
         message = (
@@ -25,6 +25,12 @@ def check_claims(claims: tuple[Claim, ...], facts: Facts, origin: Origin) -> Non
         stop(Origin(origin.file, {what: line}), what, message)
 
 
+def _of_groups(facts: Facts) -> set[int]:
+    """As in '30 farms, 15 samples each'."""
+    groups = facts.table.groups if facts.table else 0
+    return {groups, round(facts.rows / groups)} if groups else set()
+
+
 def _true_counts(facts: Facts) -> dict[str, set[int]]:
     """Each thing that a plan may count, and every number that is a fair count of it."""
     features = len(facts.features)
@@ -32,7 +38,7 @@ def _true_counts(facts: Facts) -> dict[str, set[int]]:
         "rows": {facts.rows},
         "features": {features},
         "columns": {features, features + 1},
-        "classes": {len(facts.classes)},
+        "classes": {len(facts.classes or facts.tags)},
         "train rows": {facts.sizes[0]},
     }
     if table := facts.table:

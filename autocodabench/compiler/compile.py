@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autocodabench.compiler.assets import Assets
-from autocodabench.compiler.data import Facts
+from autocodabench.compiler.facts import Facts
+from autocodabench.compiler.own_code import OwnCode
 from autocodabench.compiler.write import write_bundle
 from autocodabench.core.files import remove
 from autocodabench.core.results import Finding
@@ -30,11 +31,12 @@ def compile_spec(
     folder: RunFolder,
     *,
     origin: Origin,
-    prose: tuple[Prose, ...] = (),
+    prose: tuple[Prose, ...],
+    own: dict[str, OwnCode],
 ) -> Compiled:
     """Write bundles/<the spec's slug> in the run folder, using up the prepared data. It appears only once whole."""
     unfinished = folder.scratch / "bundle"
-    written = write_bundle(spec, facts, data, image, assets, unfinished, origin=origin, prose=prose)
+    written = write_bundle(spec, facts, data, image, assets, unfinished, origin=origin, prose=prose, own=own)
     remove(data)
     bundle = folder.claim(f"bundles/{spec.slug}")
     bundle.parent.mkdir(exist_ok=True)

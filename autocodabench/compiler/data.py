@@ -4,82 +4,93 @@ import re
 from pathlib import Path
 from typing import Any
 
+from autocodabench.compiler.facts import Facts, Staged
 from autocodabench.compiler.lacking import Mendable, names_by_field, require_names
+from autocodabench.compiler.layout import lay_out
+from autocodabench.compiler.own_code import inspect_own_code
+from autocodabench.compiler.preparing import run_prepare
+from autocodabench.compiler.sources import Sources
+from autocodabench.compiler.spec_words import field_of, worded_for
 from autocodabench.compiler.stopping import stop
-from autocodabench.compiler.table.staging import Staged, stage_table
+from autocodabench.compiler.table.staging import stage_table
 from autocodabench.core.errors import InputError
-from autocodabench.core.files import scrub, write_json
-from autocodabench.core.results import Record
+from autocodabench.core.files import remove, scrub, write_json
 from autocodabench.sandbox.channel import our_script
 from autocodabench.sandbox.protocol import Image, Mount, Program, Sandbox
-from autocodabench.spec.model import Period, Spec, Task
+from autocodabench.spec.model import Period, Spec
 from autocodabench.spec.reading import Origin
-
-__all__ = ["Facts", "prepare_data", "split_recipe", "stop"]
 
 PREPARE = Path(__file__).with_name("inside") / "prepare.py"
 
 
-class Facts(Record):
-    """What a spec's data turned out to be, once it was loaded and split."""
-
-    kind: Task
-    features: list[str]
-    rows: int
-    sizes: list[int]  # the training set, then each test set
-    classes: list[int] | list[str]
-    meanings: list[str]
-    counts: list[list[int]]
-    modules: dict[str, str | None]  # where the image keeps each name that the spec gives bare
-    table: Staged | None = None
-
-    @property
-    def defaults(self) -> list[str]:
-        """What was assumed in reading the data."""
-        defaults = list(self.table.notes) if self.table else []
-        if left_out := self.rows - sum(self.sizes):
-            defaults.append(f"Rows that fall in no part of the split: {left_out} left out.")
-        return defaults
-
-
 def prepare_data(
-    spec: Spec, origin: Origin, table: Path | None, sandbox: Sandbox, image: Image, out: Path, mendable: Mendable
+    spec: Spec, origin: Origin, sources: Sources, sandbox: Sandbox, image: Image, out: Path, mendable: Mendable
 ) -> Facts:
-    """Leave X_<n>.csv and y_<n>.csv in `out`: 0 is the training set."""
-    source_folder = out.with_name("prepare")
-    for folder in (source_folder, out):
+    """Leave the files of each set in `out`, as `layout` describes them."""
+    scratch = out.parent
+    staging, answers = scratch / "staged", scratch / "split"
+    for folder in (staging, answers, out):
         folder.mkdir()
+    parameters = inspect_own_code(spec, sources.own, origin, sandbox, image, scratch)
+    sources = run_prepare(spec, sources, origin, sandbox, image, scratch)
+    whole_rows = any(each.name in ("rows", "train") for taken in parameters.values() for each in taken)
     try:
-        staged = stage_table(spec, table, source_folder / "rows.jsonl") if table else None
+        staged = _stage(spec, sources, staging / "rows.jsonl", whole_rows=whole_rows)
+        _split(spec, staged, origin, sandbox, image, staging, answers, mendable)
+        facts = Facts.model_validate_json((answers / "facts.json").read_bytes())
+        facts.table, facts.parameters = staged, parameters
+        lay_out(spec, facts, (staging if staged else answers) / "rows.jsonl", answers, out)
     except InputError as error:
-        stop(origin, "data.source", str(error))
+        stop(origin, field_of(str(error), spec), worded_for(origin, str(error)))
+    if staged:
+        staged.notes = [worded_for(origin, note) for note in staged.notes]
+    remove(staging)
+    remove(answers)
+    return facts
+
+
+def _stage(spec: Spec, sources: Sources, file: Path, *, whole_rows: bool) -> Staged | None:
+    if not sources.tables:
+        return None
+    first, *tests = sources.tables.values()
+    return stage_table(spec, first, file, tests=tests, roots=sources.roots, whole_rows=whole_rows)
+
+
+def _split(
+    spec: Spec,
+    staged: Staged | None,
+    origin: Origin,
+    sandbox: Sandbox,
+    image: Image,
+    staging: Path,
+    answers: Path,
+    mendable: Mendable,
+) -> None:
+    """In the image, which also looks up the names that the spec's calls use."""
     recipe = {
         "call": spec.data.call,
         "kind": spec.task,
-        "split": split_recipe(spec),
+        "ids": spec.ids,
+        "split": split_recipe(spec) | {"own_sizes": staged.own_sizes if staged else []},
         "features": staged.features if staged else [],
-        "target": staged.target if staged else "target",
         "names": sorted({name for names in names_by_field(spec).values() for name in names}),
     }
-    write_json(source_folder / "recipe.json", recipe)
-    command, script = our_script(PREPARE, out.parent)
-    mounts = [script, Mount(source_folder, "/source"), Mount(out, "/out", "rw")]
+    write_json(staging / "recipe.json", recipe)
+    command, script = our_script(PREPARE, staging.parent)
+    mounts = [script, Mount(staging, "/source"), Mount(answers, "/out", "rw")]
     outcome = sandbox.run(Program(image.id, command, mounts, seconds=3600))
-    left_odd_files = scrub(out)
-    if (out / "lacking.json").is_file():
-        require_names(spec, origin, out / "lacking.json", image.name, mendable)
+    left_odd_files = scrub(answers)
+    if (answers / "lacking.json").is_file():
+        require_names(spec, origin, answers / "lacking.json", image.name, mendable)
     if left_odd_files or not outcome.ok:
         source = spec.data.call or spec.data.file
-        stop(origin, "data.source", f"Loading and splitting {source} {outcome.cause('the number of rows')}")
-    facts = Facts.model_validate_json((out / "facts.json").read_bytes())
-    facts.table = staged
-    return facts
+        raise InputError(f"Loading and splitting {source} {outcome.cause('the number of rows')}")
 
 
 def split_recipe(spec: Spec) -> dict[str, Any]:
     """The split, as the script in the image takes it."""
     split = spec.split
-    sizes: list[Any] = [split.train, *(getattr(split, name) for name in split.test_sets)]
+    sizes: list[Any] = [split.train, *(getattr(split, name) for name in spec.test_sets)]
     recipe: dict[str, Any] = {
         "kind": "random" if split.kind == "stratified" else split.kind,
         "stratified": split.kind == "stratified",

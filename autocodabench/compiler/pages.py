@@ -25,7 +25,7 @@ _RANKING_RULES = {
 
 def page_values(spec: Spec, prose: tuple[Prose, ...]) -> dict[str, Any]:
     withheld = [folded(name) for name in withheld_columns(spec.data)]
-    split_column = spec.data.group or spec.data.time
+    split_column = spec.data.time or spec.data.group
     shown = [each for each in prose if each.for_pages and not _names_any(each, withheld)]
     return {
         "prose": list(map(_without_secrets, shown)),

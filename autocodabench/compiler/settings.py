@@ -3,7 +3,7 @@
 from typing import Any
 
 from autocodabench.compiler.choices import Choices
-from autocodabench.compiler.data import Facts
+from autocodabench.compiler.facts import Facts
 from autocodabench.spec.model import Phase, Spec
 from autocodabench.spec.timetable import span_of
 
@@ -12,16 +12,16 @@ Entry = dict[str, Any]
 
 def suffixes_of(spec: Spec) -> list[str]:
     """What the folders of each test set end in."""
-    return ["" if name == "test" else f"_{name}" for name in spec.split.test_sets]
+    return ["" if name == "test" else f"_{name}" for name in spec.test_sets]
 
 
-def solutions_of(spec: Spec, choices: Choices) -> list[Entry]:
+def solution_entries(spec: Spec, choices: Choices) -> list[Entry]:
     suffixes = suffixes_of(spec)
     if spec.submission == "code":
-        return [{"path": f"solutions/{name}", "tasks": list(range(len(suffixes)))} for name in choices.baselines]
+        return [{"path": f"solutions/{name}", "tasks": list(range(len(suffixes)))} for name in choices.solutions]
     return [
         {"path": f"solutions/{name}{suffix}", "tasks": [task]}
-        for name in choices.baselines
+        for name in choices.solutions
         for task, suffix in enumerate(suffixes)
     ]
 
@@ -45,7 +45,7 @@ def settings_of(spec: Spec, facts: Facts, choices: Choices, image: str, logo: st
             if name != "terms"
         ],
         "tasks": _tasks(spec, facts),
-        "solutions": [{"index": index, **solution} for index, solution in enumerate(solutions_of(spec, choices))],
+        "solutions": [{"index": index, **solution} for index, solution in enumerate(solution_entries(spec, choices))],
         "phases": [_phase(spec, index, phase) for index, phase in enumerate(spec.phases)],
         "leaderboards": [_leaderboard(spec, choices)],
     }
@@ -69,7 +69,7 @@ def _tasks(spec: Spec, facts: Facts) -> list[Entry]:
 
 
 def _phase(spec: Spec, index: int, phase: Phase) -> Entry:
-    task = spec.split.test_sets.index(phase.test)
+    task = spec.test_sets.index(phase.test)
     start, end = span_of(phase)
     if index == len(spec.phases) - 1:
         purpose = "This phase decides the ranking."
@@ -78,7 +78,7 @@ def _phase(spec: Spec, index: int, phase: Phase) -> Entry:
     else:
         purpose = "Develop your method, with a score for each submission."
     switches = {
-        "hide_output": phase.hide_scores,  # the logs and the detailed results, which show the scores
+        "hide_output": phase.hide_scores or phase.hide_logs,  # the logs, and every file that a step wrote
         "hide_score_output": phase.hide_scores,
         "hide_prediction_output": phase.hide_predictions,
         "auto_migrate_to_this_phase": phase.migrate,
@@ -107,10 +107,10 @@ def _leaderboard(spec: Spec, choices: Choices) -> Entry:
         level = f"{spec.interval.confidence * 100:g}%"
         shown += [(f"{primary.key}_ci_{end}", f"{level} interval, {end}", primary) for end in ("low", "high")]
     columns = []
-    for index, (key, title, metric) in enumerate(shown):
-        sorting = "desc" if metric.higher_is_better else "asc"
-        column = {"index": index, "key": key, "title": title, "sorting": sorting, "precision": metric.precision}
-        if metric.hidden:
+    for index, (key, title, of) in enumerate(shown):
+        sorting = "desc" if of.higher_is_better else "asc"
+        column = {"index": index, "key": key, "title": title, "sorting": sorting, "precision": of.metric.precision}
+        if of.metric.hidden:
             column["hidden"] = True
         columns.append(column)
     return {"title": "Results", "key": "results", "submission_rule": spec.submission_rule, "columns": columns}

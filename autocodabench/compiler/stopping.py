@@ -1,6 +1,7 @@
 """Failing a build at the line that a value of the spec came from."""
 
 import re
+from pathlib import Path
 from typing import NoReturn
 
 from autocodabench.core.findings import finding
@@ -16,3 +17,9 @@ def stop(origin: Origin | None, field: str, message: str, id: str = "data") -> N
     cause, *rest = re.split(r"(?<=[\w')]\.) (?=[A-Z])", message, maxsplit=1)
     fix = "".join(rest) or "Correct that line or the data."
     raise Failure(message, [finding(id, cause, fix, origin.file, origin.line_of(field))])
+
+
+def stop_in_file(path: Path, line: int | None, cause: str, fix: str) -> NoReturn:
+    """At a mistake in the organiser's own code."""
+    found = finding("own-code", cause, fix, str(path), line)
+    raise Failure(f"{found.place}: {found.message} {fix}", [found])

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import Tree
@@ -11,6 +12,7 @@ from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import decode
 from autocodabench.repair.names import Imports, local_modules
 from autocodabench.repair.protocol import Files
+from autocodabench.repair.rows import JSON_LINES, Rows, json_rows, split_rows
 from autocodabench.repair.sources import code_of, script_of
 from autocodabench.spec.expressions import dotted
 
@@ -28,9 +30,14 @@ class Interface:
     name: str = "Model"
     methods: list[str] = field(default_factory=lambda: ["fit", "predict"])
     wants_probabilities: bool = False
+    has_classes: bool = True  # False where a score must stay a score, as in ranking
     driver: bytes | None = None  # the kit's own script that turns a model into predictions
+    driver_modules: Files = field(default_factory=dict)  # those beside it that it imports, without the model
     predictions_file: str | None = None
-    layout: list[list[str]] = field(default_factory=list)  # the baseline's predictions, which only the rules see
+    predictions_folder: str | None = None  # in its place, where each prediction is a file
+    predictions_suffix: str = ""  # of those files
+    layout: Rows = field(default_factory=list)  # the baseline's predictions, which only the rules see
+    other_layouts: dict[str, Rows] = field(default_factory=dict)  # the same, by each task with another test set
     delimiter: str = ","
 
 
@@ -39,7 +46,8 @@ def learn_interface(bundle: Tree, competition: Competition, task: Task) -> Inter
     examples = [code_of(tree) for tree in [*solutions[:1], *map(bundle.part, competition.kits[:1])]]
     interface = Interface("ingestion_program" in task.parts)
     ingestion = code_of(bundle.part(task.parts["ingestion_program"])) if interface.takes_code else {}
-    interface.driver = next((files[DRIVER] for files in examples if DRIVER in files), None)
+    with_driver = next((files for files in examples if DRIVER in files), {})
+    interface.driver = with_driver.get(DRIVER)
     for folder, files in zip(("ingestion_program", "baseline", "starting_kit"), [ingestion, *examples], strict=False):
         interface.files |= {f"{folder}/{name}": script_of(name, content).encode() for name, content in files.items()}
     interface.files |= {name: bundle.read(name, 100_000) for name in competition.pages if name in bundle.files}
@@ -48,8 +56,12 @@ def learn_interface(bundle: Tree, competition: Competition, task: Task) -> Inter
     if not caller and interface.driver:
         caller = {DRIVER: interface.driver}
     _learn_calls(interface, caller, example)
+    interface.has_classes = _reads_classes(caller)
     if not interface.takes_code:
+        _learn_driver(interface, with_driver)
         _learn_predictions(interface, solutions, code_of(bundle.part(task.parts["scoring_program"])))
+    if interface.predictions_file:
+        interface.other_layouts = _other_layouts(bundle, competition, task, interface.predictions_file)
     return interface
 
 
@@ -76,7 +88,7 @@ def _learn_calls(interface: Interface, caller: Files, example: Files) -> None:
             likelihood = 2 * (top in offered) + bool(named_like_one)
             if likelihood:
                 methods = _methods_used(module, dotted(node.targets[0]))
-                found.append((likelihood + bool(methods), name, methods))
+                found.append((likelihood + bool(methods) + ("fit" in methods), name, methods))
     if found:
         _, name, interface.methods = max(found, key=lambda each: each[0])
         interface.module, _, interface.name = name.rpartition(".")
@@ -99,30 +111,70 @@ def _called(call: ast.Call, imports: Imports) -> str | None:
     return name if name and "." in name else None
 
 
+def _learn_driver(interface: Interface, code: Files) -> None:
+    """Nothing of the baseline's own model may come along, or it would be scored as the submission."""
+    modules = modules_in(code)
+    if not re.search(rf"\b{re.escape(interface.module)}\b", " ".join(_loaded_by(modules.get(DRIVER)))):
+        interface.driver = None  # it has a model of its own
+    if not interface.driver or not any(re.match("fit|train|learn", method) for method in interface.methods):
+        return
+    waiting = [DRIVER]
+    while waiting:
+        tops = {name.partition(".")[0] for name in _loaded_by(modules.get(waiting.pop()))}
+        tops -= {interface.module.partition(".")[0], DRIVER.removesuffix(".py")}
+        imported = [name for name in modules if re.split(r"[./]", name)[0] in tops]
+        waiting += [name for name in imported if name not in interface.driver_modules]
+        interface.driver_modules |= {name: code[name] for name in imported}
+
+
+def _loaded_by(module: ast.Module | None) -> set[str]:
+    """The dotted names that it imports, or calls after loading them by name."""
+    if module is None:
+        return set()
+    imports = Imports(module)
+    called = [_called(node, imports) for node in ast.walk(module) if isinstance(node, ast.Call)]
+    return {*imports.required, *imports.aliases.values(), *filter(None, called)}
+
+
+def _reads_classes(caller: Files) -> bool:
+    """A compiled bundle that reads its targets as numbers or as JSON has no classes, however few their values."""
+    reader = rb"def read_targets\(path\):\s+return .*(float|json\.loads)\(row"
+    return not any(re.search(reader, content) for content in caller.values())
+
+
 def _learn_predictions(interface: Interface, solutions: list[Tree], scorer: Files) -> None:
     source = " ".join(script_of(name, content) for name, content in scorer.items())
     for tree in solutions[:1]:
-        tables = [name for name in tree.files if name.endswith(TABLE_FILES) or ("." not in name and name != "metadata")]
+        tables = [name for name in tree.files if _is_table(name)]
         read_by_scorer = [name for name in tables if name in source]
+        folders = [name for name in tree.folders if name and re.search(rf"""(['"]){re.escape(name)}\1""", source)]
+        in_folders = [name for name in tree.files if name.rpartition("/")[0] in folders]
+        if in_folders and not read_by_scorer:
+            interface.predictions_folder = in_folders[0].rpartition("/")[0]
+            interface.predictions_suffix = PurePosixPath(in_folders[0]).suffix
+            return
         if read_by_scorer or len(tables) == 1:
             interface.predictions_file = (read_by_scorer or tables)[0]
-            text = decode(tree.read(interface.predictions_file, 64 * 1024**2)) or ""
-            interface.delimiter, interface.layout = split_rows(text)
+            interface.delimiter, interface.layout = _layout_in(tree, interface.predictions_file)
             return
-    named = re.findall(r"""['"/]((?:pred|submi|answer|result|output)[\w-]*\.(?:txt|csv|tsv))['"]""", source)
+    named = re.findall(r"""['"/]((?:pred|submi|answer|result|output)[\w-]*\.(?:txt|csv|tsv|jsonl))['"]""", source)
     interface.predictions_file = next(iter(named), None)
 
 
-def split_rows(text: str) -> tuple[str, list[list[str]]]:
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    fitting = [each for each in ("\t", ";", ",") if lines and all(each in line for line in lines)]
-    if fitting:
-        delimiter = fitting[0]
-        rows = [line.split(delimiter) for line in lines]
-    elif lines and all(re.fullmatch(r"[-+\d.eE]+(\s+[-+\d.eE]+)+", line) for line in lines):
-        delimiter = " "
-        rows = [line.split() for line in lines]
-    else:
-        delimiter = ","
-        rows = [[line] for line in lines]
-    return delimiter, [[cell.strip().strip('"') for cell in row] for row in rows]
+def _is_table(name: str) -> bool:
+    return name.endswith((*TABLE_FILES, JSON_LINES)) or ("." not in name and name != "metadata")
+
+
+def _layout_in(solution: Tree, file: str) -> tuple[str, Rows]:
+    text = decode(solution.read(file, 64 * 1024**2)) or ""
+    return (",", json_rows(text, as_json=True)) if file.endswith(JSON_LINES) else split_rows(text)
+
+
+def _other_layouts(bundle: Tree, competition: Competition, task: Task, file: str) -> dict[str, Rows]:
+    layouts = {}
+    for other in competition.tasks:
+        if other.parts.get("reference_data") != task.parts.get("reference_data"):
+            solutions = [bundle.part(each.path) for each in competition.solutions if other.index in each.tasks]
+            found = (_layout_in(tree, file)[1] for tree in solutions if file in tree.files)
+            layouts[str(other.index)] = next(found, [])
+    return layouts

@@ -110,7 +110,8 @@ def wrap(files: Files, interface: Interface, *, reshape: bool) -> Repair | None:
     if home != model.file:
         notes.append((model.file, f"renamed to {home}, unchanged", "the wrapper needs its name", home))
     if not interface.wants_probabilities:
-        shape = "one value a row: a column is flattened, and class scores become the likeliest class"
+        shape = "where a target is one value, a column is flattened"
+        shape += ", and class scores become the likeliest class" if interface.has_classes else ""
         notes.append((f"the output of {predictor}", shape, "the bundle wants that shape", target))
     return Repair(
         wrapped, [Deviation(original=old, change=new, reason=why, files=[file]) for old, new, why, file in notes]

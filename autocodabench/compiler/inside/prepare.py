@@ -1,20 +1,19 @@
-"""Loads and splits a spec's data with the image's own scikit-learn. Reads /source/recipe.json and writes to /out."""
+"""Splits a spec's data with the image's own scikit-learn. Reads /source, and writes the rows of each set to /out."""
 
 from __future__ import annotations
 
-import csv
 import difflib
 import hashlib
 import importlib
+import itertools
 import json
 import math
 import pkgutil
 import random
 import sys
 from collections import Counter
-from typing import Any, Callable
+from typing import Any
 
-Rows = Callable[[int], "list[str]"]
 MAX_CLASSES = 1000
 PLACES = (
     "metrics linear_model ensemble tree svm neighbors naive_bayes dummy pipeline preprocessing impute compose"
@@ -24,7 +23,8 @@ PLACES = (
 )
 
 
-def load_call(recipe: dict[str, Any]) -> tuple[Rows, list[Any], list[Any], list[str], list[str]]:
+def load_call(recipe: dict[str, Any]) -> tuple[list[Any], list[Any], list[str], list[str]]:
+    """It also writes the rows, as a table's are staged."""
     import numpy
     import sklearn.datasets
 
@@ -41,23 +41,20 @@ def load_call(recipe: dict[str, Any]) -> tuple[Rows, list[Any], list[Any], list[
     if len(names) != matrix.shape[1]:
         names = [f"x{index}" for index in range(matrix.shape[1])]
     meanings = [str(name) for name in about.get("target_names", [])]
-    return lambda row: [repr(value) for value in matrix[row].tolist()], target.tolist(), [], names, meanings
+    with open("/out/rows.jsonl", "w", encoding="utf-8") as file:
+        for label, values in zip(target.tolist(), matrix):
+            file.write(json.dumps([label, None, [repr(value) for value in values.tolist()]]) + "\n")
+    return target.tolist(), [], names, meanings
 
 
-def load_table(recipe: dict[str, Any]) -> tuple[Rows, list[Any], list[Any], list[str], list[str]]:
-    file = open("/source/rows.jsonl", "rb")  # noqa: SIM115
-    offsets, targets, keys = [0], [], []
-    for line in file:
-        target, key, _ = json.loads(line)
-        offsets.append(offsets[-1] + len(line))
-        targets.append(target)
-        keys.append(key)
-
-    def cells(row: int) -> list[str]:
-        file.seek(offsets[row])
-        return list(json.loads(file.readline())[2])
-
-    return cells, targets, keys, recipe["features"], []
+def load_table(recipe: dict[str, Any]) -> tuple[list[Any], list[Any], list[str], list[str]]:
+    targets, keys = [], []
+    with open("/source/rows.jsonl", "rb") as file:
+        for line in file:
+            target, key, _ = json.loads(line)
+            targets.append(target if isinstance(target, (str, float)) else None)  # a list divides nothing
+            keys.append(key)
+    return targets, keys, recipe["features"], []
 
 
 def as_labels(targets: list[Any]) -> list[Any]:
@@ -123,11 +120,11 @@ def split_by_period(periods: list[Any], keys: list[Any]) -> list[list[int]]:
     return parts
 
 
-def write(name: str, header: list[str], rows: Any) -> None:
-    with open(f"/out/{name}.csv", "w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(rows)
+def split_rows(split: dict[str, Any], targets: list[Any], keys: list[Any]) -> list[list[int]]:
+    if split["own_sizes"]:
+        ends = list(itertools.accumulate(split["own_sizes"]))
+        return [list(range(start, end)) for start, end in zip([0, *ends], ends)]
+    return split_by_period(split["periods"], keys) if split["periods"] else split_by_size(split, targets, keys)
 
 
 def places() -> list[str]:
@@ -197,7 +194,7 @@ def main() -> None:
         recipe = json.load(file)
     modules = look_up_names(recipe)
     load = load_call if recipe["call"] else load_table
-    cells, targets, keys, features, meanings = load(recipe)
+    targets, keys, features, meanings = load(recipe)
     split = recipe["split"]
     kind = recipe["kind"]
     if kind == "classification":
@@ -207,18 +204,19 @@ def main() -> None:
                 f"The target has {len(set(targets))} different values in {len(targets)} rows, which is no"
                 " classification task."
             )
-    elif not all(map(math.isfinite, targets)):
+    elif recipe["call"] and not all(map(math.isfinite, targets)):
         sys.exit("The target has values that are not finite.")
-    parts = split_by_period(split["periods"], keys) if split["periods"] else split_by_size(split, targets, keys)
+    parts = split_rows(split, targets, keys)
     if not all(parts):
         sys.exit(f"The split leaves a set empty: it gives {' / '.join(str(len(part)) for part in parts)} rows.")
     for index, part in enumerate(parts):
-        if index and split["kind"] != "random":  # a table's own order often follows the label
+        # A table's own order often follows the label. Rows with ids are shuffled later, with a better secret.
+        if index and split["kind"] != "random" and not recipe["ids"]:
             labels = repr([targets[row] for row in part])
             seed = hashlib.sha256(labels.encode()).hexdigest()
             random.Random(seed).shuffle(part)
-        write(f"X_{index}", features, map(cells, part))
-        write(f"y_{index}", [recipe["target"]], ([targets[row]] for row in part))
+        with open(f"/out/set_{index}.txt", "w", encoding="utf-8") as file:
+            file.writelines(f"{row}\n" for row in part)
     classes = sorted({targets[row] for part in parts for row in part}) if kind == "classification" else []
     counts = [Counter(targets[row] for row in part) for part in parts]
     facts = {

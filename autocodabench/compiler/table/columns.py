@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.spreadsheets import Number
@@ -34,14 +36,39 @@ _FORM = re.compile(
 )
 
 
+class Place(NamedTuple):
+    """Where a row is, for messages. A folder has no lines."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
+    def error(self, cause: str, fix: str) -> InputError:
+        return InputError(f"{self}: {cause}. {fix}")
+
+
+class TableRow(NamedTuple):
+    """One row of the organiser's data."""
+
+    place: Place
+    cells: list[str]
+    table: int  # 0 is the source, or the training table
+    folders: list[Path]  # where the paths in its cells may start
+
+    def error(self, cause: str, fix: str) -> InputError:
+        return self.place.error(cause, fix)
+
+
 class TableColumn:
     """One column. It sees every cell, then decides whether it holds numbers, and only then gives plain cells."""
 
-    def __init__(self, file: str, name: str, position: int, source: Data) -> None:
-        self.file, self.name, self.position = file, name, position
+    def __init__(self, name: str, position: int, source: Data) -> None:
+        self.name, self.position = name, position
         self.missing = (MISSING | set(source.missing)) - set(source.not_missing)
         self._no_number = NO_NUMBER - set(source.not_missing)
-        self.first: dict[str, tuple[int, str]] = {}  # each form of cell -> the line and text of its first
+        self.first: dict[str, tuple[Place, str]] = {}  # each form of cell -> the place and text of its first
         self.values: set[str] = set()  # up to just over MAX_CATEGORIES
         self.marks = Counter[str]()  # how its missing cells are written
         self.filled = self.texts = self.numbers = 0
@@ -49,6 +76,7 @@ class TableColumn:
         self._words: set[str] = set()  # up to just over FEW_WORDS
         self._bounds = 0
         self._day_first: set[bool] = set()
+        self._has_times_of_day = False
 
     @property
     def gaps(self) -> bool:
@@ -63,23 +91,23 @@ class TableColumn:
     def has_dates(self) -> bool:
         return "text" in self.first and re.match(DATE, self.first["text"][1], re.I) is not None
 
-    def see(self, cell: str, line: int) -> None:
+    def see(self, cell: str, place: Place) -> None:
         if cell in self.missing:
             self.marks[cell] += 1
             return
         form = self._form_of(cell)
-        self.first.setdefault(form, (line, cell))
+        self.first.setdefault(form, (place, cell))
         self.filled += 1
         if len(self.values) <= MAX_CATEGORIES:
             self.values.add(cell)
         if form == "text":
-            self._see_text(cell, line)
+            self._see_text(cell, place)
         elif form != "no-number":
             self.numbers += 1
         if form == "whole" and _CODE.fullmatch(cell):
-            self.first.setdefault("code", (line, cell))
+            self.first.setdefault("code", (place, cell))
         elif form in _FRACTIONS and ("." in cell or "," in cell):
-            self.first.setdefault("fraction", (line, cell))
+            self.first.setdefault("fraction", (place, cell))
 
     def decide(self, forms_in_table: set[str], delimiter: str) -> None:
         """Take the column as numbers, unless it holds words. Refuse what could be either."""
@@ -113,10 +141,10 @@ class TableColumn:
         bare = re.sub(r"[ '\u00a0\u202f+](?<![eE]\+)", "", cell).replace("−", "-")
         number = bare.replace(".", "").replace(",", ".") if self.decimal_comma else bare.replace(",", "")
         if not math.isfinite(float(number)):
-            raise InputError(f"{self.file}: '{cell[:40]}' in column '{self.name}' is too large a number. Correct it.")
+            raise InputError(f"'{cell[:40]}' in column '{self.name}' is too large a number. Correct it.")
         return number
 
-    def moment(self, cell: str, line: int) -> list[float]:
+    def moment(self, cell: str, place: Place) -> list[float]:
         """A cell of a time column, comparable with the plan's periods."""
         if self.numeric:
             return [float(cell)]
@@ -124,16 +152,21 @@ class TableColumn:
             parts = self._date_and_time(cell)
         except ValueError as error:
             cause = error if isinstance(error, AmbiguousDate) else f"has '{cell[:40]}', which is not a date"
-            raise InputError(
-                f"{self.file}, line {line}: column '{self.name}' {cause}. Write dates like 2027-03-01."
-            ) from None
+            raise place.error(f"column '{self.name}' {cause}", "Write dates like 2027-03-01.") from None
         fraction = re.search(r":\d\d(\.\d*[1-9])", cell)
         return [*parts, float(fraction[1])] if fraction else parts
 
+    def iso_time(self, cell: str, place: Place) -> str:
+        """A cell of a time column as every library reads it."""
+        year, month, day, hour, minute, second, *fraction = self.moment(cell, place)
+        date = f"{year:04.0f}-{month:02.0f}-{day:02.0f}"
+        time = f" {hour:02.0f}:{minute:02.0f}:{second:02.0f}" + "".join(f"{each:f}"[1:] for each in fraction)
+        return date + time if self._has_times_of_day else date
+
     def error(self, form: str, cause: str, fix: str) -> InputError:
         """An error about the first cell of this form."""
-        line, cell = self.first[form]
-        return InputError(f"{self.file}, line {line}: '{cell[:40]}' in column '{self.name}' {cause}. {fix}")
+        place, cell = self.first[form]
+        return place.error(f"'{cell[:40]}' in column '{self.name}' {cause}", fix)
 
     def stray_word(self) -> InputError:
         fix = f"Correct it, write: missing values are coded as `{self.first['text'][1][:40]}`, {OR_CATEGORICAL}"
@@ -147,12 +180,13 @@ class TableColumn:
         found = _FORM.fullmatch(cell)
         return str(found.lastgroup) if found else "text"
 
-    def _see_text(self, cell: str, line: int) -> None:
+    def _see_text(self, cell: str, place: Place) -> None:
         if _ERROR_CELL.fullmatch(cell):
-            self.first["error"] = line, cell
+            self.first["error"] = place, cell
             fix = f"Correct the formula, or write in the plan: missing values are coded as `{cell}`."
             raise self.error("error", "is a spreadsheet's error, not a value", fix)
         self.texts += 1
+        self._has_times_of_day |= ":" in cell
         self._bounds += bool(_BOUND.fullmatch(cell))
         if len(self._words) <= FEW_WORDS:
             self._words.add(cell)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from autocodabench.compiler.table.columns import EXACT_DIGITS, NO_NUMBER, OR_CATEGORICAL, TableColumn
+from autocodabench.compiler.table.columns import EXACT_DIGITS, NO_NUMBER, OR_CATEGORICAL, Place, TableColumn
 from autocodabench.compiler.table.names import folded
 from autocodabench.core.errors import InputError
 from autocodabench.core.text import listing
@@ -20,12 +20,25 @@ class Names:
 
     def __init__(self, column: TableColumn) -> None:
         self.column = column
-        self._lines: dict[str, int] = {}  # each name -> the line of its first use
+        self._places: dict[str, Place] = {}  # each name -> the place of its first use
         self._numbers: dict[str, float] = {}  # filled only if every name may be taken as a number
 
-    def see(self, cell: str, line: int) -> None:
+    @property
+    def count(self) -> int:
+        return len(self._places)
+
+    @property
+    def _file(self) -> str:
+        return " and ".join(dict.fromkeys(place.file for place in self._places.values()))
+
+    def combinations(self) -> list[str]:
+        """The names that are only other names, joined."""
+        parts = {name: re.split(r"\s*[\s,;|+]\s*", name) for name in self._places}
+        return [name for name in parts if len(parts[name]) > 1 and all(each in parts for each in parts[name])]
+
+    def see(self, cell: str, place: Place) -> None:
         if cell not in self.column.missing:
-            self._lines.setdefault(cell, line)
+            self._places.setdefault(cell, place)
 
     def value(self, cell: str) -> str | float | None:
         if cell in self.column.missing:
@@ -42,12 +55,12 @@ class Names:
         rare_words = column.texts == 1 or 0 < 20 * column.texts <= column.numbers
         if rare_words and column.numbers > column.texts and column.first["text"][1] not in source.not_missing:
             raise column.stray_word()
-        if all(_WHOLE.fullmatch(name) and _number(name).is_integer() for name in self._lines):
+        if all(_WHOLE.fullmatch(name) and _number(name).is_integer() for name in self._places):
             self._check_respelled()
-            self._numbers = {name: _number(name) for name in self._lines}
+            self._numbers = {name: _number(name) for name in self._places}
         return [
             f"In '{column.name}', {word} is a class. If not, write: missing values are coded as `{word}`."
-            for word in sorted(_WORDS_FOR_NONE & self._lines.keys() - set(source.not_missing))
+            for word in sorted(_WORDS_FOR_NONE & self._places.keys() - set(source.not_missing))
         ]
 
     def settle_groups(self, source: Data, *, as_text: bool) -> None:
@@ -56,47 +69,47 @@ class Names:
             return
         if self.column.numbers and not self.column.texts:
             self._check_marks(source)
-        if all(map(_WHOLE.fullmatch, self._lines)):
+        if all(map(_WHOLE.fullmatch, self._places)):
             self._check_respelled()
-        if all(map(_DECIMAL.fullmatch, self._lines)):
-            numbers = {name: int(name) if name.isdigit() else _number(name) for name in self._lines}
+        if all(map(_DECIMAL.fullmatch, self._places)):
+            numbers = {name: int(name) if name.isdigit() else _number(name) for name in self._places}
             if len(set(numbers.values())) == len(numbers):
                 self._numbers = numbers
 
     def _check_marks(self, source: Data) -> None:
         """Ask about a mark that may as well be a name as a gap."""
-        doubtful = (NO_NUMBER - _WORDS_FOR_NONE) & self._lines.keys()
-        if "+" in self._lines:
+        doubtful = (NO_NUMBER - _WORDS_FOR_NONE) & self._places.keys()
+        if "+" in self._places:
             doubtful -= {"-", "–"}
-        among_codes = all(re.fullmatch("[A-Z]{2,3}", name) for name in self._lines)
+        among_codes = all(re.fullmatch("[A-Z]{2,3}", name) for name in self._places)
         if "NA" in self.column.marks and among_codes:  # North America, or Namibia
             doubtful.add("NA")
         if doubtful := doubtful - {*source.missing, *source.not_missing}:
             mark = min(doubtful)
-            where = f", line {self._lines[mark]}" if mark in self._lines else ""
+            where = self._places.get(mark) or self._file
             raise InputError(
-                f"{self.column.file}{where}: '{mark}' in column '{self.column.name}' may be a value or a gap. Write in"
+                f"{where}: '{mark}' in column '{self.column.name}' may be a value or a gap. Write in"
                 f" the plan either: `{mark}` is a real value, or: missing values are coded as `{mark}`."
             )
 
     def _check_twins(self) -> None:
         """A line of predictions is read without its outer quotes, so those cannot tell two classes apart."""
-        bare = {name: folded(name.strip('"')) for name in self._lines}
+        bare = {name: folded(name.strip('"')) for name in self._places}
         spellings = Counter(bare.values())
         if twins := sorted(name for name in bare if spellings[bare[name]] > 1):
             raise InputError(
-                f"{self.column.file}: the labels {listing(twins)} differ only in letter case, spaces or quotes. Spell"
+                f"{self._file}: the labels {listing(twins)} differ only in letter case, spaces or quotes. Spell"
                 " each class one way."
             )
 
     def _check_respelled(self) -> None:
         """1 beside 1.0 is one name in two exports that were joined, and two names in a list of versions."""
         spellings: dict[float, str] = {}
-        for name, line in self._lines.items():
+        for name, place in self._places.items():
             earlier = spellings.setdefault(_number(name), name)
             if earlier != name:
                 raise InputError(
-                    f"{self.column.file}, line {line}: '{name}' in column '{self.column.name}' may or may not be the"
+                    f"{place}: '{name}' in column '{self.column.name}' may or may not be the"
                     f" same as '{earlier}'. Spell it one way, {OR_CATEGORICAL}"
                 )
 

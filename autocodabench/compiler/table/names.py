@@ -7,6 +7,8 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.text import did_you_mean
 from autocodabench.spec.model import Data
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".jsonl")
+
 
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -17,24 +19,24 @@ def withheld_columns(data: Data) -> list[str]:
     return [*data.hidden, data.id] if data.id else [*data.hidden]
 
 
-def columns_of(data: Data, folder: Path) -> list[str]:
+def columns_of(data: Data, path: Path | None) -> list[str]:
     """The header of the table, or nothing if it cannot be had. The build then says why."""
     from autocodabench.compiler.table.table import Table  # which imports this module
 
-    if not data.file:
+    if not path:
         return []
     try:
-        return [name for name in Table(find_table(data.file, folder), data).header if name]
+        return [name for name in Table(path, data).header if name]
     except (InputError, OSError):
         return []
 
 
 def find_table(name: str, data: Path) -> Path:
-    """`data` is the table itself, or a folder that holds it."""
+    """`data` is the table itself, or a folder that holds it. A folder of classes counts as a table."""
     relative = Path(name.replace("\\", "/"))
     if data.is_file():
         beside = [data]
-    elif (named := _follow(data, relative)) and named.is_file() and named.resolve().is_relative_to(data.resolve()):
+    elif (named := follow(data, relative)) and named.resolve().is_relative_to(data.resolve()):
         return named
     else:
         beside = [path for pattern in ("*", "data/*") for path in sorted(data.glob(pattern)) if path.is_file()]
@@ -45,7 +47,16 @@ def find_table(name: str, data: Path) -> Path:
     return matches[0]
 
 
-def _follow(folder: Path, relative: Path) -> Path | None:
+def find_moved(name: str, data: Path) -> Path:
+    """The file that an absolute path named before it moved into `data`, by as much of that path as still fits."""
+    parts = Path(name).parts[1:]
+    for start in range(len(parts)):
+        if data.joinpath(*parts[start:]).exists():
+            return data.joinpath(*parts[start:])
+    return find_table(parts[-1], data)
+
+
+def follow(folder: Path, relative: Path) -> Path | None:
     """The path below `folder`, with each part spelled as the disk spells it."""
     place = folder
     for part in relative.parts:

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from autocodabench.compiler.table.class_folders import ClassFolders
 from autocodabench.compiler.table.delimited import SEPARATOR_LINE, DelimitedFile, Row, is_undecoded
 from autocodabench.compiler.table.encoding import Encoding, encoding_of_file, encoding_of_words
+from autocodabench.compiler.table.json_lines import JSON_LINES, JsonLines
 from autocodabench.compiler.table.likeness import RowLikeness
 from autocodabench.compiler.table.names import find_table, folded, withheld_columns
 from autocodabench.core.code_pages import foreign_words
 from autocodabench.core.errors import InputError
-from autocodabench.core.spreadsheets import SPREADSHEETS, Marked, Unreadable, spreadsheet_rows
+from autocodabench.core.spreadsheets import SPREADSHEETS, Marked, Nested, Unreadable, spreadsheet_rows
 from autocodabench.core.text import did_you_mean, listing, shorten
 from autocodabench.spec.model import Data
 
@@ -26,13 +28,31 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 class Table:
     """A table that can be streamed many times. `notes` says what was assumed or skipped in reading it."""
 
-    def __init__(self, path: Path, source: Data, encoding: Encoding | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        source: Data,
+        encoding: Encoding | None = None,
+        *,
+        takes_lists: bool = False,
+        exact_target: bool = False,
+    ) -> None:
+        """Without `takes_lists`, a list in a column that is used is refused. `exact_target` keeps its JSON type."""
         self.path, self._source = path, source
-        self._target = source.target or ""
+        self._takes_lists = takes_lists
+        self._target = next(iter(source.targets), "")
         self._names = [self._target, *source.inputs, *withheld_columns(source), *source.categorical]
         self._text: DelimitedFile | None = None
+        self._records: ClassFolders | JsonLines | None = None  # these have a sure header
+        self._as_written: set[int] = set()
         self.notes: list[str] = []
-        if path.suffix.lower() not in SPREADSHEETS:
+        if path.is_dir():
+            self._records = ClassFolders(path, source)
+            self.notes += self._records.notes
+        elif path.suffix.lower() in JSON_LINES:
+            encoding = encoding_of_file(path, source.encoding, self._names)
+            self._records = JsonLines(path, encoding, self._target if exact_target else "", MAX_COLUMNS)
+        elif path.suffix.lower() not in SPREADSHEETS:
             encoding = encoding or encoding_of_file(path, source.encoding, self._names)
             self._text = DelimitedFile(path, encoding, self._target)
             self.notes += filter(None, [encoding.note, *self._text.notes])
@@ -40,11 +60,13 @@ class Table:
         top = list(itertools.islice(self._all_rows(), 2 * TITLE_ROWS))
         if not top:
             raise InputError(f"{path.name} is empty. Export the table again.")
-        index = self._find_header(top[:TITLE_ROWS])
+        index = 0 if self._records else self._find_header(top[:TITLE_ROWS])
         self.header_line, self._header_cells = top[index]
         self.header = [" ".join(name.split()) for name in self._header_cells]
         if len(self.header) > MAX_COLUMNS:
             raise InputError(f"{path.name} has over {MAX_COLUMNS:,} columns. Leave some out.")
+        free_text = set(map(folded, source.text))
+        self._as_written = {position for position, name in enumerate(self.header) if folded(name) in free_text}
         self._above, self._below = top[:index], top[index + 1 :]
         self._likeness = RowLikeness([cells for _, cells in self._below[1:]], len(self.header))
 
@@ -63,7 +85,7 @@ class Table:
             if line >= self.header_line and position < len(cells)
         )
         encoding = encoding_of_words(self.path.name, foreign_words(pieces), self._names, so_far)
-        return Table(self.path, self._source, encoding)
+        return Table(self.path, self._source, encoding, takes_lists=self._takes_lists)
 
     def position(self, name: str) -> int:
         found = [index for index, each in enumerate(self.header) if each == name]
@@ -78,6 +100,8 @@ class Table:
     def check_top(self) -> None:
         """Refuse a header of two rows, and rows of data above the header. Note the title lines."""
         target = self.position(self._target)
+        if self._records:
+            return
         for cell in self._header_cells:
             if isinstance(cell, Unreadable):
                 raise self.error(self.header_line, f"a cell of the header {cell.cause}", ONE_HEADER_ROW)
@@ -119,7 +143,7 @@ class Table:
             if lenient:
                 self._check_readable(line, cells, used)
             yield line, cells
-        if totals == [line]:
+        if totals == [line] and not self._records and 0 not in self._as_written:
             raise self.error(line, "the last row is a total, not a sample", "Remove it.")
 
     def error(self, line: int, cause: str, fix: str) -> InputError:
@@ -146,7 +170,7 @@ class Table:
     def _check_readable(self, line: int, cells: list[str], used: list[int]) -> None:
         for position in used:
             cell = cells[position]
-            if isinstance(cell, Unreadable):
+            if isinstance(cell, Unreadable) and not (self._takes_lists and isinstance(cell, Nested)):
                 raise self.error(line, f"the cell in column '{self.header[position]}' {cell.cause}", cell.fix)
             if self._text and is_undecoded(cell):
                 raise self._text.undecodable(f", line {line}")
@@ -161,9 +185,12 @@ class Table:
             )
 
     def _all_rows(self) -> Iterator[Row]:
-        for line, cells in self._text.rows() if self._text else self._spreadsheet_rows():
+        reader = self._text or self._records
+        for line, cells in reader.rows() if reader else self._spreadsheet_rows():
             stripped = [cell if isinstance(cell, Marked) else cell.strip() for cell in cells]
             if any(stripped) or any(isinstance(cell, Unreadable) for cell in stripped):
+                for position in self._as_written:  # spaces count in free text, if offsets into it do
+                    stripped[position : position + 1] = cells[position : position + 1]
                 yield line, stripped
 
     def _spreadsheet_rows(self) -> Iterator[Row]:

@@ -62,6 +62,8 @@ def test_triage_builds_unedited_and_its_stored_spec_alone_builds_the_same():
     first = build(str(PLANS / "triage.md"))
     assert scores(first, "baseline") == pytest.approx(EXPECTED["triage.md"]["baseline"], abs=1e-5)
     assert "569 rows" in next(each.text for each in first.understood if each.topic == "Data")
+    feedback_file = Path(first.bundle_dir, "solutions/baseline_feedback")
+    assert "Are these this phase's predictions?" in outcome(score, first.zip_path, feedback_file, task="1").error
     before, stored = all_but_prose(first), Path(first.spec_path).read_text()
     again = build(first.spec_path)
     assert (again.run_dir, again.spec_path) == (first.run_dir, first.spec_path)

@@ -3,13 +3,16 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import MODEL, TUMOURS, cli, ids, outcome, tiny_bundle, write
+from helpers import MODEL, SCORER, TUMOURS, cli, ids, outcome, tiny_bundle, write
 from port_table import SUBMISSIONS, check_table
 
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.repair.guard import review
+from autocodabench.repair.interface import Interface
 from autocodabench.repair.porting import port_apis
+from autocodabench.repair.wrapper import wrap
 from autocodabench.sandbox.image_names import OUR_IMAGE
+from autocodabench.sandbox.protocol import Mount, Program
 from flows.reformat import reformat
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
@@ -107,6 +110,67 @@ def test_against_a_result_bundle(files):
     assert Path(result.final_attempt_dir, "predictions.txt").read_text() == "0\n1\n1\n0\n" and result.scores == {
         "accuracy": 0.75
     }
+
+
+def test_a_model_gets_the_bundles_driver_with_its_modules_and_may_write_a_file_for_each_row():
+    driver = """
+        import sys
+        from model import Model
+        from saving import save
+        model = Model()
+        model.fit([1, 9], [0, 1])
+        save(sys.argv[2], model.predict([2, 7, 8, 4]))
+    """
+    saving = """
+        import os
+        def save(folder, labels):
+            os.mkdir(f"{folder}/predictions")
+            for row, label in enumerate(labels):
+                open(f"{folder}/predictions/{row}.txt", "w").write(str(label))
+    """
+    each_file = '[path.read_text() or "" for path in sorted((inputs / "res" / "predictions").iterdir())]'
+    files = {
+        "scoring/score.py": SCORER.replace('(inputs / "res" / "predictions.txt").read_text().split()', each_file),
+        "solution/make_predictions.py": driver,
+        "solution/saving.py": saving,
+        "solution/model.py": MODEL.replace("x > self.cut", "0"),
+        "solution/predictions.txt": None,
+        "solution/predictions/0.txt": "0",
+    }
+    submission = write("s", {"model.py": f"from saving import MINE{MODEL}", "saving.py": "MINE = 1"})
+    assert reformat(str(tiny_bundle(files, results=True)), str(submission)).scores == {"accuracy": 0.75}
+
+
+WRAPPED = """
+import numpy as np
+import labelled, scored
+def through(wrapper, y, output):
+    return wrapper.Model().fit(None, y).predict(output)
+for y in (
+    np.array([[0, 1], [1, 1]]),
+    np.array([[0.5, 2.0], [1.5, 3.0]]),
+    [["O"], ["O", "B-X"]],
+    [["O", "O"], ["O", "B-X"]],
+    [np.eye(2), np.eye(3)],
+    [np.eye(2), np.eye(2)],
+    [{"a": 1}, {"a": 2}],
+    [1, "a"],
+):
+    assert through(labelled, y, y) is y, y
+assert through(labelled, np.array(["a", "b"], object), [[0.1, 0.9], [0.8, 0.2]]).tolist() == ["b", "a"]
+assert through(scored, np.array([0.0, 1.0]), [[0.3], [0.4]]).tolist() == [0.3, 0.4]
+assert through(scored, [[1], [2]], [[1], [2]]) == [[1], [2]]
+print("as they were")
+"""
+
+
+def test_the_wrapper_keeps_matrices_lists_masks_and_a_rankings_scores(sandbox):
+    echo = {"echo.py": b"class Echo:\n    def train(self, X, y): pass\n    def predict(self, X): return X"}
+    files = {"try.py": WRAPPED}
+    for module, has_classes in (("labelled", True), ("scored", False)):
+        files |= wrap(echo, Interface(takes_code=True, module=module, has_classes=has_classes), reshape=True).files
+    ran = sandbox.run(Program(OUR_IMAGE, ["python3", "/code/try.py"], [Mount(write("code", files), "/code")]))
+    assert ran.stdout.strip() == "as they were", ran.stderr
 
 
 def test_a_hang_gets_one_retry_with_single_threads_and_no_edit():

@@ -10,7 +10,8 @@ from autocodabench.compiler.assets import Assets
 from autocodabench.compiler.choices import choose
 from autocodabench.compiler.claims import check_claims
 from autocodabench.compiler.code import names_in
-from autocodabench.compiler.data import Facts, split_recipe
+from autocodabench.compiler.data import split_recipe
+from autocodabench.compiler.facts import Facts
 from autocodabench.compiler.inside.prepare import lack_of
 from autocodabench.compiler.lacking import Lack
 from autocodabench.compiler.table.staging import stage_table
@@ -33,8 +34,8 @@ metrics:
   - {name: macro F1, hidden: true}
 timezone: AoE
 phases:
-  - {name: Warm-up, start: 2097-03-01, end: 2097-03-07, per_day: 9, time_limit: 30}
-  - {name: Main, end: 2097-04-30, description: The long one., hide_predictions: true}
+  - {name: Warm-up, start: 2097-03-01, end: 2097-03-07, per_day: 9, time_limit: 30, hide_logs: false, hide_predictions: false}
+  - {name: Main, end: 2097-04-30, description: The long one.}
   - {name: Final, end: 2097-05-07, total: 1, hide_scores: true, migrate: true}
 registration: approval
 submission_rule: Force_Best
@@ -69,14 +70,14 @@ def test_every_setting_reaches_the_platform():
     assert (main["description"], final["max_submissions"]) == ("The long one.", 1)
     assert [{key for key, value in each.items() if value is True} for each in phases] == [
         set(),
-        {"hide_prediction_output"},
-        {"hide_output", "hide_score_output", "auto_migrate_to_this_phase"},
+        {"hide_output", "hide_prediction_output"},
+        {"hide_output", "hide_prediction_output", "hide_score_output", "auto_migrate_to_this_phase"},
     ]
     (board,) = settings["leaderboards"]
     assert board["submission_rule"] == "Force_Best"
     columns = [(each["title"], each["precision"], each.get("hidden")) for each in board["columns"]]
     assert columns == [("Hit rate", 2, None), ("F1 (macro)", 4, True)]
-    assert ids(written) == {"plan-not-enforced"}
+    assert ids(written) == {"plan-not-enforced", "test-inputs-exposed"}
     assert validate(Path("bundle")).upload == "accepted"
 
 
