@@ -1,10 +1,11 @@
 """Print the table of docs/performance.md. Each figure is a ratio of two times from this one run.
 
-python benchmarks/run.py [start build grading batch size]
+python benchmarks/run.py [start build audit grading batch size images]
 """
 
 import json
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -18,6 +19,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from experiments import EVALUATOR, idea, problem, reports, solver
 from helpers import CASES, COMMAND, TUMOURS, tiny_bundle, write
+from PIL import Image
 from plain import record, replay
 
 from tasks import server
@@ -76,11 +78,34 @@ def build() -> Iterator[Line]:
     from flows.build import build as flow
 
     plan = CASES / "plans/tumours.md"
-    containers = record(lambda: flow(str(plan), out="recorded"), Path.cwd() / "mounts")
-    rounds = [(ours("build", plan, "--out", n), ours("build", plan, "--out", n), replay(containers)) for n in range(3)]
+    containers = record(lambda: flow(str(plan), out="recorded", quick=True), Path.cwd() / "mounts")
+    quick = ("build", plan, "--quick", "--out")
+    rounds = [(ours(*quick, number), ours(*quick, number), replay(containers)) for number in range(3)]
     first, again, plain = map(statistics.median, zip(*rounds, strict=True))
-    yield "`build` of tumours.md", f"its {len(containers)} containers by `docker run`, in turn", first, plain, 1.0
+    yield (
+        "`build --quick` of tumours.md",
+        f"its {len(containers)} containers by `docker run`, in turn",
+        first,
+        plain,
+        1.0,
+    )
     yield "the same build again", "the first", again, first, 0.25
+
+
+def audit() -> Iterator[Line]:
+    arguments = (TUMOURS, "--force")
+    rounds = [(ours("check", *arguments), earlier_check(*arguments)) for _ in range(3)]
+    whole, earlier = map(statistics.median, zip(*rounds, strict=True))
+    yield "`check` of the tumours bundle", "the same with only five probes, and no interval", whole, earlier, 2.0
+
+
+def earlier_check(*arguments: object) -> float:
+    """The probes that `check` had before the others: the baseline again, and empty, misnamed, shipped and NaN."""
+    program = (
+        "from autocodabench.proof import workbench as w; from flows.run import main;"
+        "w.audit_scorer = lambda subject, logs, audit: w.bad_submission_faults(subject, logs); main()"
+    )
+    return measured(sys.executable, "-c", program, "check", *arguments)[0]
 
 
 def grading() -> Iterator[Line]:
@@ -142,8 +167,22 @@ def size() -> Iterator[Line]:
         yield "its peak memory, in MB", "400 MB", memory, 400, 1.0
 
 
+def images() -> Iterator[Line]:
+    draws = random.Random(0)
+    for number in range(100_000):
+        label = number % 10
+        pixels = bytearray(draws.randbytes(256))
+        pixels[16 * label : 16 * label + 16] = b"\xff" * 16
+        Path(f"pictures/{label}").mkdir(parents=True, exist_ok=True)
+        Image.frombytes("L", (16, 16), bytes(pixels)).save(f"pictures/{label}/{number}.png")
+    spec = "spec: 1\ntitle: Stripes\ntask: classification\ndata: {source: pictures}\nmetrics: [{name: accuracy}]\n"
+    Path("spec.yaml").write_text(spec)
+    _, memory = measured(*COMMAND, "build", "spec.yaml")
+    yield "the peak memory of a build from 100,000 images, in MB", "400 MB", memory, 400, 1.0
+
+
 def main() -> None:
-    groups = {each.__name__: each for each in (start, build, grading, batch, size)}
+    groups = {each.__name__: each for each in (start, build, audit, grading, batch, size, images)}
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     server.wait_for(server.join())
     print("| Work | Against | Measured | Ratio | Target | |\n|---|---|--:|--:|--:|---|")

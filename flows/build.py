@@ -4,8 +4,10 @@ from typing import Literal
 
 from prefect import flow
 
+from autocodabench.audit.accepting import FailOn
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import BundleResult
+from autocodabench.procedures.auditing import require_no_warnings
 from autocodabench.procedures.build import (
     BuildProgress,
     BuildRequest,
@@ -20,7 +22,9 @@ from tasks.bundles import (
     equip_author,
     find_data,
     lock_plan,
+    probe_scorers,
     prove,
+    review_pages,
     validate_bundle,
     write_bundle,
     write_with_model,
@@ -42,6 +46,8 @@ def build(
     model: str = "",
     author: Literal["auto", "model"] = "auto",
     strict: bool = False,
+    quick: bool = False,
+    fail_on: FailOn = "error",
     out: str = "",
     image: str = "",
     worker: Release = CURRENT,
@@ -60,6 +66,8 @@ def build(
         model: A model for what the rules cannot do, such as anthropic:claude-sonnet-5-5.
         author: With "model", the model writes the bundle even where the compiler could.
         strict: Also stop on sentences of the plan that were not interpreted.
+        quick: Skip the scorer's probes and the review of the pages.
+        fail_on: With "warning", one that is not accepted stops the zip.
         out: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         worker: Codabench's worker: 1.27 and later, or 1.25 and earlier.
@@ -75,6 +83,8 @@ def build(
         model=model,
         author=author,
         strict=strict,
+        quick=quick,
+        fail_on=fail_on,
         out=out,
         image=image,
         worker=worker,
@@ -92,17 +102,22 @@ def build(
         if needs_answers(request, locked.reading):
             done.beyond = answer_questions(request, locked, assistant)
         require_understood(done)
-        table = find_data(request, locked.reading)
+        sources = find_data(request, locked)
         done.image = choose_image(run, request, locked.reading)
         if not done.is_for_author:
-            done.compiled = write_bundle(run, request, locked.reading, table, done.image, assistant)
+            done.compiled = write_bundle(run, request, locked.reading, sources, done.image, assistant)
         if done.compiled:
             done.bench = open_bench(run, request, locked, done.image, assistant)
         else:  # the plan is beyond the rules
-            done.author = equip_author(run, request, locked, table, done.image, assistant)
+            done.author = equip_author(run, request, locked, sources, done.image, assistant)
             done.bench = done.author.bench
             write_with_model(assistant, done.author)
         validate_bundle(done.bench)
         prove(done.bench)
+        if not request.is_quick:
+            done.audited.audit = probe_scorers(done.bench)
+        if not request.is_quick and done.assistant:
+            done.audited.remarks = review_pages(done.bench, done.assistant)
+        require_no_warnings(request, done.result(interrupted=False))
         done.zipped = zip_bundle(done.bench)
     return run.result

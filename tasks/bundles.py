@@ -2,8 +2,8 @@
 
 from prefect.futures import as_completed
 
-from autocodabench.core.results import Finding
-from autocodabench.procedures import build, check
+from autocodabench.core.results import Failure
+from autocodabench.procedures import auditing, build, check
 from autocodabench.proof.workbench import Workbench, Zipped
 from tasks.artifacts import progress_bar
 from tasks.retrying import AttemptFailed, start_until_passed, step
@@ -16,6 +16,8 @@ equip_author = step(build.equip_author)
 write_with_model = step(build.write_with_model)
 require_valid = step(check.require_valid)
 copy_bundle = step(check.copy_bundle)
+probe_scorers = step(auditing.probe_scorers)
+review_pages = step(auditing.review_pages)
 
 
 @step
@@ -41,9 +43,12 @@ def prove(bench: Workbench) -> None:
             raise bench.failure() from None
 
 
-@step
-def try_bad_submissions(bench: Workbench) -> list[Finding]:
-    return bench.try_bad_submissions()
+def try_to_prove(bench: Workbench) -> Failure | None:
+    try:
+        prove(bench)
+    except Failure as failure:
+        return failure
+    return None
 
 
 @step

@@ -30,6 +30,7 @@ def pytest_configure(config):
             del os.environ[name]
         home = tempfile.mkdtemp(prefix="autocodabench-tests-")
         os.environ.update(AUTOCODABENCH_HOME=home, AUTOCODABENCH_PULL="never", PREFECT_HOME=f"{home}/no-profile")
+        os.environ["AUTOCODABENCH_QUICK"] = "1"  # the tests of the probes ask for them, by the fixture `audited`
         atexit.register(_clean_up, home)  # last, as Prefect sends its queued events at exit and would wait in vain
     runs_tests = hasattr(config, "workerinput") or not config.getoption("numprocesses")
     if runs_tests and not _only_unit_tests(config):
@@ -66,6 +67,11 @@ def prefect_server():
 
     server.wait_for(server.join())
     return server.join()
+
+
+@pytest.fixture
+def audited(monkeypatch):
+    monkeypatch.delenv("AUTOCODABENCH_QUICK")
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def an_install_outside_the_checkout_builds_a_zip_and_serves(source, prefect_serv
     if source != "wheel":  # one at a time: two that serve the same deployments would take each other's runs
         with subprocess.Popen(["env/bin/autocodabench", "serve"], stdout=subprocess.PIPE, text=True, env=env) as served:
             try:
-                assert served.stdout.readline().startswith("Serving build")
+                assert served.stdout.readline().startswith("Serving plan, build")
                 eventually(
                     lambda: api(prefect_server, "deployments/name/build/local", method="GET").get("status") == "READY"
                 )

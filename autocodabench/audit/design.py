@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from autocodabench.codabench.bundle.competition import DEFAULT_IMAGE, DEFAULT_TIME_LIMIT, Competition, Phase
 from autocodabench.codabench.bundle.tree import BadArchive, Tree
@@ -17,6 +18,7 @@ OFFICIAL_IMAGES = {
     *("python", "pypy", "ubuntu", "debian", "alpine", "fedora", "centos", "rockylinux", "busybox", "bash"),
     *("r-base", "julia", "node", "gcc", "golang", "rust", "ruby", "perl", "openjdk", "eclipse-temurin"),
 }
+HARMLESS_GAP = timedelta(hours=1)
 _FLOATING_TAGS = ("latest", "main", "master", "nightly", "stable", "dev")
 
 
@@ -24,10 +26,14 @@ def check_design(tree: Tree, competition: Competition) -> Iterator[Finding]:
     yield from _check_image(competition)
     yield from _check_columns(competition)
     yield from _check_phases(tree, competition)
-    if not competition.solutions:
-        fix = "Declare one under solutions, or run `check --solution PATH`."
-        yield finding("no-baseline", "No solution is declared, so nothing shows that the bundle can be scored.", fix)
-    if not competition.kits:
+    yield from _check_caps(competition.phases)
+    yield from _check_time_limits(competition)
+    yield from _check_gaps(competition.phases)
+    yield from _check_several_tasks(competition)
+    if not competition.names_solution:
+        fix = "Declare one under solutions. `check --solution PATH` runs one that is not declared."
+        yield finding("no-baseline", "No solution is declared, so the bundle has no baseline of its own.", fix)
+    if not any(phase.names_kit for phase in competition.phases):
         yield finding("no-starting-kit", "No phase has a starting_kit.", "Give participants an example to start from.")
 
 
@@ -95,22 +101,73 @@ def _check_phases(tree: Tree, competition: Competition) -> Iterator[Finding]:
             " overfitted."
         )
         yield finding("same-test-set", message, "Give the last phase its own reference data.", line=phases[-1].line)
-    for phase in phases:
-        fix = "Set max_submissions_per_day and max_submissions."
-        if not phase.states_caps:
-            message = f"Phase '{phase.name}' sets no caps, so it gets 5 a day and 100 in all."
-            yield finding("no-caps", message, fix, line=phase.line)
-        elif not phase.max_submissions and not phase.max_per_day:
-            yield finding("no-caps", f"Phase '{phase.name}' does not limit submissions.", fix, line=phase.line)
-        if phase.time_limit > DEFAULT_TIME_LIMIT and not competition.has_queue:
-            message = (
-                f"Phase '{phase.name}' allows {phase.time_limit} s, but the default queue caps that at 600 s unless"
-                " configured otherwise."
-            )
-            yield finding("time-limit", message, "Use your own queue, or lower execution_time_limit.", line=phase.line)
+
+
+def _check_caps(phases: list[Phase]) -> Iterator[Finding]:
+    fix = "Set max_submissions_per_day and max_submissions."
+    if silent := [phase for phase in phases if not phase.states_caps]:
+        message = f"No caps are set in {phase_names(silent)}, so each participant gets 5 a day and 100 in all."
+        yield finding("no-caps", message, fix, line=silent[0].line)
+    if unlimited := [phase for phase in phases if not phase.max_submissions and not phase.max_per_day]:
+        message = f"Submissions are not limited in {phase_names(unlimited)}."
+        yield finding("no-caps", message, fix, line=unlimited[0].line)
+
+
+def _check_time_limits(competition: Competition) -> Iterator[Finding]:
+    phases = competition.phases
+    raised = [phase for phase in phases if phase.time_limit > DEFAULT_TIME_LIMIT]
+    for phase in [] if competition.has_queue else raised:
+        message = (
+            f"Phase '{phase.name}' allows {phase.time_limit} s, but the default queue caps that at 600 s unless"
+            " configured otherwise."
+        )
+        yield finding("time-limit", message, "Use your own queue, or lower execution_time_limit.", line=phase.line)
+    if raised and (left := [phase for phase in phases if not phase.states_time_limit]):
+        message = (
+            f"No execution_time_limit is set in {phase_names(left)}, which so gets the default of 600 s, while"
+            f" '{raised[0].name}' allows {raised[0].time_limit} s. What runs there may time out here."
+        )
+        yield finding("time-limit-default", message, "Set execution_time_limit in every phase.", line=left[0].line)
     if any(phase.time_limit != DEFAULT_TIME_LIMIT for phase in phases):
         message = "The platform has been seen to let a program overrun its time limit. Here the limit is enforced."
         yield finding("time-limit-soft", message, "If time counts, measure it in the ingestion program.")
+
+
+def _check_gaps(phases: list[Phase]) -> Iterator[Finding]:
+    for earlier, later in itertools.pairwise(phases):
+        if not earlier.end or not later.start or later.start - earlier.end <= HARMLESS_GAP:
+            continue
+        hours = (later.start - earlier.end) / timedelta(hours=1)
+        length = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:.0f} days"
+        message = (
+            f"No phase is open for {length}: '{earlier.name}' ends at {earlier.end} UTC, and '{later.name}' starts"
+            f" at {later.start}."
+        )
+        fix = (
+            f"To close the gap, set the end to '{later.start - timedelta(seconds=1)}'. A date alone means midnight at"
+            " the start of that day, and the old format always ends a phase a day before the next."
+        )
+        yield finding("phase-gap", message, fix, line=earlier.line)
+
+
+def _check_several_tasks(competition: Competition) -> Iterator[Finding]:
+    phases = [phase for phase in competition.phases if len(set(phase.tasks)) > 1]
+    if not phases:
+        return
+    message = (
+        f"There are several tasks in {phase_names(phases)}. The site neither averages nor adds their scores: an entry"
+        " is ranked by its best single task."
+    )
+    fix = "To rank by all of them, make them one task, whose scorer writes a column for each and their mean."
+    yield finding("several-tasks", message, fix, line=phases[0].line)
+    if competition.submission_rule == "Force_Last":
+        message = f"Under Force_Last, the leaderboard of {phase_names(phases)} shows only the task that finished last."
+        yield finding("force-last-tasks", message, "Use the submission_rule Force_Best or Add.", line=phases[0].line)
+
+
+def phase_names(phases: list[Phase]) -> str:
+    names = listing(f"'{phase.name}'" for phase in phases)
+    return f"the phase {names}" if len(phases) == 1 else f"the phases {names}"
 
 
 def _shares_final_test_set(tree: Tree, competition: Competition) -> Phase | None:
@@ -132,7 +189,7 @@ def _share_test_set(tree: Tree, competition: Competition, one: Phase, other: Pha
 
 
 def _references(competition: Competition, phase: Phase) -> set[str]:
-    tasks = [task for task in competition.tasks if task.index in phase.tasks]
+    tasks = competition.tasks_of(phase)
     return {task.parts["reference_data"] for task in tasks if "reference_data" in task.parts}
 
 

@@ -1,6 +1,7 @@
 """What came of a submission on the worker."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from autocodabench.core.results import Finding, Scores
 from autocodabench.core.text import listing
@@ -47,6 +48,7 @@ class Scored:
     steps: list[Step] = field(default_factory=list)
     predicted: list[str] = field(default_factory=list)  # what the prediction step added, at the top of its output
     stale: list[str] = field(default_factory=list)  # submitted files that were scored in place of ingestion's output
+    kept: Path | None = None  # all that the prediction step wrote, if the worker was asked to keep it
     difference: str = ""  # the difference between the two workers that the failure points to
 
     @property

@@ -35,8 +35,12 @@ def read_scores(output: Path, release: Release) -> dict[str, Any]:
         raise NoScores(f"The scorer wrote neither scores.json nor scores.txt to /app/output (it wrote: {wrote}).")
     if file.stat().st_size > MAX_SCORES_BYTES:
         raise NoScores(f"{file.name} is larger than 16 MiB.")
+    return parse_scores(Path(file.name), file.read_bytes(), release)
+
+
+def parse_scores(file: Path, content: bytes, release: Release) -> dict[str, Any]:
     try:
-        text = file.read_text(encoding="utf-8")
+        text = content.decode()
         if release == OLD and file.suffix == ".txt":
             text = _PYTHON_TAG.sub(lambda tag: f"!!{_PLAIN_TAGS[tag[1]]}", text)
         written = json.loads(text) if file.suffix == ".json" else load_yaml(text, file.name)[0].value

@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +15,7 @@ from autocodabench.sandbox.outcome import Outcome
 from autocodabench.sandbox.protocol import Program, Sandbox
 
 MAX_KEPT_BYTES = 32 * 1024**2  # of each step's output, copied beside the logs
+MAX_WHOLE_BYTES = 1024**3
 
 
 def run_together(sandbox: Sandbox, programs: dict[str, Program], *, until_a_crash: bool) -> list[Step]:
@@ -61,6 +63,17 @@ def _view(program: Program) -> list[str]:
             inside = Path(mount.target, Path(folder).relative_to(mount.source))
             paths += [(inside / name).as_posix() for name in sorted(names)[:100]]
     return list(dict.fromkeys(paths))
+
+
+def keep_whole(output: Path, scratch: Path) -> Path | None:
+    """A copy of a step's output, unless it is too large."""
+    try:
+        tree = Tree.of(output)
+    except LimitExceeded:
+        return None
+    if sum(entry.size for entry in tree.files.values()) > MAX_WHOLE_BYTES:
+        return None
+    return tree.extract(Path(tempfile.mkdtemp(prefix="predictions-", dir=scratch)))
 
 
 def keep_output(output: Path, target: Path) -> None:

@@ -1,5 +1,6 @@
 """Codabench's worker: a prediction step, then a scoring step, sharing only the prediction output."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,17 +12,20 @@ import yaml
 from autocodabench.codabench.bundle.commands import expand, read_metadata
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.codabench.checks.programs import names_folder, sources_of
 from autocodabench.codabench.differences import FOR_OLD_SITES, difference_behind
+from autocodabench.codabench.links import detailed_page, relative_links
 from autocodabench.codabench.mounts import LAYOUTS, Launch, Layout, Refused
 from autocodabench.codabench.printed_errors import model_raised, printed_error, printed_traceback
 from autocodabench.codabench.releases import CURRENT, OLD, Release
+from autocodabench.codabench.remedies import remedy_for
 from autocodabench.codabench.scored import Scored, Step
 from autocodabench.codabench.scores import NoScores, changed_scores, read_scores, show_scores, to_columns
-from autocodabench.codabench.steps import keep_output, run_together, status_of
+from autocodabench.codabench.steps import keep_output, keep_whole, run_together, status_of
 from autocodabench.core.files import remove, scrub
 from autocodabench.core.findings import finding
 from autocodabench.core.results import errors_in
-from autocodabench.core.text import listing
+from autocodabench.core.text import MAX_TEXT_BYTES, listing
 from autocodabench.sandbox.outcome import last_error
 from autocodabench.sandbox.protocol import Program, Sandbox
 
@@ -40,6 +44,7 @@ class Worker:
     env: dict[str, str] = field(default_factory=dict)
     release: Release = CURRENT
     max_seconds: float = float("inf")  # for each step, where that is less than the phase allows
+    keeps_predictions: bool = False  # in `scratch`, for the audit
 
     def score(self, task: Task, submission: Tree, logs: Path) -> Scored:
         """What the platform would report. It goes on to scoring after a crash."""
@@ -55,6 +60,13 @@ class Worker:
         """The scoring step alone, as if the prediction step had written these files."""
         with self._receive(task, submission, logs) as received:
             return received.run(predictions)
+
+    def with_parts(self, task: Task, **parts: Tree) -> tuple["Worker", Task]:
+        """A worker and a task in which these trees stand in for the task's own."""
+        trees = {role: self.bundle.part(path) for role, path in task.parts.items()} | parts
+        files = {f"{role}/{name}": entry for role, tree in trees.items() for name, entry in tree.files.items()}
+        changed = replace(task, parts={role: role for role in trees})
+        return replace(self, bundle=Tree(self.bundle.label, files, trees)), changed
 
     def impatient(self, seconds: float) -> "Worker":
         """For a variant of a run that took this long. Some scorers wait for predictions until the time is up."""
@@ -108,6 +120,8 @@ class _Submission:
         steps = self._run_step(launches, output, "prediction")
         added = set(output.iterdir()) - before - {output / "metadata"}
         self.scored.predicted = sorted(path.name for path in added)
+        if self.worker.keeps_predictions:
+            self.scored.kept = keep_whole(output, self.worker.scratch)
         for step in steps if self.strict else []:
             exception = printed_traceback(step.outcome)
             if exception and (not added or model_raised(step.outcome)):
@@ -215,12 +229,13 @@ class _Submission:
         scored.error = f"{error} {scored.difference}".rstrip()
         if errors_in(scored.findings):  # a column's own finding has said it already
             return
-        step = scored.failed_step
-        hint = f"That step could see: {step.saw}" if step and step.saw else "Nothing was run."
-        self._note("run-failed", scored.error, hint, scored.stage_failed)
+        self._note("run-failed", scored.error, remedy_for(scored.failed_step), scored.stage_failed)
 
     def _note_wrapper(self) -> None:
-        if wrapper := self.layout.submission.wrapper():
+        wrapper = self.layout.submission.wrapper()
+        programs = [part for role, part in self.layout.parts.items() if wrapper and role.endswith("_program")]
+        code = "\n".join(source for part in programs for source in sources_of(part).values())
+        if wrapper and not names_folder(code, wrapper) and not re.search(r"rglob|os\.walk|recursive=True", code):
             message = f"Everything in the submission is inside '{wrapper}/', and the worker keeps that folder."
             fix = "Zip the folder's contents, not the folder."
             self.scored.findings.append(finding("submission-wrapped", message, fix, wrapper))
@@ -250,9 +265,18 @@ class _Submission:
                 self._note("error-swallowed", message, fix, step.stage)
 
     def _check_detailed_results(self) -> None:
-        if self.worker.competition.detailed_results and not any(self.layout.output.glob("*.html")):
+        if not self.worker.competition.detailed_results:
+            return
+        page = detailed_page(self.layout.output)
+        if not page:
             message = "Detailed results are enabled, but the scorer wrote no HTML page."
             self._note("detailed-results", message, "Write /app/output/detailed_results.html, with images embedded.")
+            return
+        html = Tree.of_file(page).read(page.name, MAX_TEXT_BYTES * 16)
+        if links := relative_links(html, is_markdown=False):
+            shown = listing(dict.fromkeys(link for link, _ in links), 3)
+            message = f"The detailed results point to {shown}, but the site publishes only the page itself."
+            self._note("relative-link", message, "Embed each image as a data: address.")
 
     def _note(self, id: str, message: str, fix: str, stage: str | None = "scoring") -> None:
         part = "ingestion_program" if stage == "ingestion" else "scoring_program"

@@ -78,6 +78,41 @@ class SolutionRun(Record):
     scores: Scores
 
 
+class ProbeRun(Record):
+    """One changed submission, and what the scorer made of it."""
+
+    task: int | str
+    name: str
+    change: str
+    outcome: Literal["scored", "refused", "not run"]
+    score: float | None = None
+    detail: str = ""  # the refusal, or why it was not run
+    sound: bool = True
+    kept: str | None = None  # the folder with its files, if it shows a fault
+
+
+class Interval(Record):
+    """The 95% interval of a baseline's score, or why there is none."""
+
+    task: int | str
+    key: str
+    score: float
+    low: float | None = None
+    high: float | None = None
+    smallest_gap: float | None = None  # between two entries whose mistakes are independent
+    method: str
+
+
+class Exposure(Record):
+    """One part of a bundle, and what participants get of it."""
+
+    path: str
+    role: str
+    files: str
+    access: str
+    since: str | None = None
+
+
 class Attempt(Record):
     """One turn of an attempt loop."""
 
@@ -175,6 +210,7 @@ class CompetitionResult(ImageResult):
     phases: list[PhaseRow] = []
     columns: list[Column] = []
     primary_metric: str | None = None
+    exposure: list[Exposure] = []
 
     def primary_sorting(self) -> dict[str, str]:
         return {column.key: column.sorting for column in self.columns if column.key == self.primary_metric}
@@ -186,7 +222,7 @@ class ValidateResult(CompetitionResult):
     upload: Literal["accepted", "rejected"] = "rejected"
 
     def explains_failure(self) -> bool:
-        return self.status == "fail"
+        return self.status == "fail" and bool(errors_in(self.findings))
 
 
 class SpecResult(ImageResult):
@@ -231,6 +267,8 @@ class BundleResult(CompetitionResult, SpecResult):
     deviations: list[Deviation] = []
     attempts: list[Attempt] = []
     logs_dir: str | None = None
+    probes: list[ProbeRun] = []
+    intervals: list[Interval] = []
 
     def main_scores(self) -> Scores:
         return self.baseline_scores

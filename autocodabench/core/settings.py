@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     images: str = ""
     gpus: str = ""
     model: str = ""
+    quick: bool = False
     max_requests: int = 500
     max_tokens: int = 20_000_000
     max_cost: float = 0

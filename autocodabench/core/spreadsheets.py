@@ -1,5 +1,6 @@
 """Parquet and Excel files as streams of text rows."""
 
+import json
 import math
 import re
 import warnings
@@ -35,6 +36,10 @@ class Unreadable(Marked):
         cell = cls(text)
         cell.cause, cell.fix = cause, fix
         return cell
+
+
+class Nested(Unreadable):
+    """A list or a record, as JSON. Only some tasks can use one."""
 
 
 class Merge(NamedTuple):
@@ -81,10 +86,10 @@ def _parquet_cells(column: Any) -> list[str]:
     import pyarrow
 
     if pyarrow.types.is_nested(getattr(column.type, "storage_type", column.type)):
-        return [_NESTED] * len(column)
+        return [nested_cell(value) for value in column.to_pylist()]
     if getattr(column.type, "unit", None) == "ns":
         return _nanosecond_cells(column)
-    return [_cell(value) for value in column.to_pylist()]
+    return [as_cell(value) for value in column.to_pylist()]
 
 
 def _nanosecond_cells(column: Any) -> list[str]:
@@ -100,7 +105,7 @@ def _nanosecond_cells(column: Any) -> list[str]:
     cells = []
     for count, value in zip(counts, times, strict=True):
         if count is None or count % 1000 == 0:
-            cells.append(_cell(value))
+            cells.append(as_cell(value))
         else:
             cells.append(re.sub(r"(:\d\d:\d\d)(\.\d+)?", rf"\g<1>.{count % 10**9:09}", str(value), count=1))
     return cells
@@ -117,7 +122,7 @@ def _excel_rows(stream: IO[bytes], name: str, sheet: str | None, column: str | N
     for each in book.worksheets:
         each.reset_dimensions()  # some writers record wrong ones
         tops[each.title] = {
-            _cell(value).strip().casefold() for row in each.iter_rows(max_row=50, values_only=True) for value in row
+            as_cell(value).strip().casefold() for row in each.iter_rows(max_row=50, values_only=True) for value in row
         } - {""}
     filled = [title for title, cells in tops.items() if cells]
     if sheet:
@@ -206,10 +211,19 @@ def _shown(cell: Any) -> str:
     """Excel keeps a code such as 007 as the number 7, with the format 000."""
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(cell.value).zfill(len(cell.number_format))
-    return _cell(cell.value)
+    return as_cell(cell.value)
 
 
-def _cell(value: object) -> str:
+def nested_cell(value: object) -> str:
+    if value is None:
+        return ""
+    try:
+        return Nested.of(json.dumps(value, ensure_ascii=False), _NESTED.cause, _NESTED.fix)
+    except (TypeError, ValueError, RecursionError):  # it holds bytes or dates
+        return _NESTED
+
+
+def as_cell(value: object) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, datetime) and value.time() == time() and not value.tzinfo:

@@ -9,16 +9,21 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
+from autocodabench.codabench.bundle.competition import YAML_FILE
 from autocodabench.compiler.assets import Assets, read_assets
 from autocodabench.compiler.claims import check_claims
 from autocodabench.compiler.compile import Compiled, compile_spec
-from autocodabench.compiler.data import prepare_data, stop
+from autocodabench.compiler.data import prepare_data
 from autocodabench.compiler.lacking import NotInImage
+from autocodabench.compiler.sources import Sources
+from autocodabench.compiler.spec_words import source_field
+from autocodabench.compiler.stopping import stop
 from autocodabench.core.digests import data_digest
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file, hash_values, write_atomically
-from autocodabench.core.results import BundleResult, Failure, Result
+from autocodabench.core.results import BundleResult, Failure, Finding, Result
 from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
+from autocodabench.procedures.auditing import Audited, AuditRequest
 from autocodabench.procedures.decisions import decisions, describe_reading
 from autocodabench.procedures.describing import describe_proofs, describe_tools
 from autocodabench.procedures.inputs import keep_keys_from, path_of
@@ -46,10 +51,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("autocodabench")
 TABLE_READER = 2  # goes up when tables are read differently, so that no earlier reading is taken for a pass
-COMPILER = 1  # likewise, when the same plan or spec would be understood or compiled differently
+COMPILER = 2  # likewise, when the same plan or spec would be understood or compiled differently
 
 
-class BuildRequest(GpuRequest, WorkerRequest, ModelRequest):
+class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
     """The arguments of build."""
 
     command = "build"
@@ -125,10 +130,10 @@ class BuildRequest(GpuRequest, WorkerRequest, ModelRequest):
 
     def _contents(self) -> object:
         reading = self.given.reading
-        table = self.given.table_or_none(reading.draft.data)  # if it is missing, the build says so as its result
-        contents: list[object] = [COMPILER, self.plan_text, self.read_assets()]
-        if table:
-            contents += [TABLE_READER, hash_file(table), str(table.resolve())]  # the stored spec names its place
+        sources = self.given.sources_or_none(reading)  # if a file is missing, the build says so as its result
+        contents: list[object] = [COMPILER, self.plan_text, self.read_assets(), *self._audit_inputs()]
+        if sources:
+            contents += [TABLE_READER, sources.fingerprint(reading.draft, self.folder)]
         if self.chosen_model:
             authors_data = self.data_for_author(reading)
             contents.append(authors_data and data_digest(authors_data))
@@ -181,6 +186,8 @@ def require_understood(done: "BuildProgress") -> None:
     """Refuse, before an image is fetched, what nobody here can build."""
     request, reading = done.request, done.reading
     draft = done.store_spec()
+    if done.is_for_author:
+        _refuse_own_code(reading)
     if done.is_for_author and reading.is_plan:
         return
     if reading.questions:
@@ -198,12 +205,28 @@ def require_understood(done: "BuildProgress") -> None:
         )
 
 
-def find_data(request: BuildRequest, reading: Reading) -> Path | None:
-    """The table, if one is named."""
-    try:
-        return request.given.table(reading.draft.data)
-    except InputError as error:
-        stop(reading.origin, "data.source", str(error))
+def _own_files(reading: Reading) -> dict[str, str]:
+    """The organiser's metrics, baselines and data script, by their field."""
+    files = {f"{field}.file": part.file for field, part in reading.draft.own_code.items()}
+    files["data.prepare"] = reading.draft.data.prepare
+    return {field: file for field, file in files.items() if file}
+
+
+def _refuse_own_code(reading: Reading) -> None:
+    """No check could show that a written bundle really uses it."""
+    for field, file in _own_files(reading).items():
+        cause = f"Only the compiler builds with your own code ({file}), and this bundle would be written by a model."
+        fix = "Build it from a spec, without --author model or MCP. Or take that file out, and say what it does."
+        stop(reading.origin, field, f"{cause} {fix}", id="plan")
+
+
+def find_data(request: BuildRequest, locked: LockedPlan) -> Sources:
+    """The organiser's data and code. The code is locked with the plan."""
+    sources = request.given.sources(locked.reading.draft, locked.reading.origin)
+    if sources.prepare:
+        keep_keys_from(sources.root)
+    locked.hold([path for each in sources.own.values() for path in each.paths.items()], sources.prepare)
+    return sources
 
 
 def choose_image(run: Run[BundleResult], request: BuildRequest, reading: Reading) -> Image:
@@ -215,7 +238,7 @@ def write_bundle(
     run: Run[BundleResult],
     request: BuildRequest,
     reading: Reading,
-    table: Path | None,
+    sources: Sources,
     image: Image,
     assistant: "Assistant | None",
 ) -> Compiled | None:
@@ -225,13 +248,16 @@ def write_bundle(
     mendable = partial(is_mendable, Probe(run.sandbox, run.folder.scratch))
     try:
         log.info("Preparing the data in %s", image.name)
-        facts = prepare_data(spec, origin, table, run.sandbox, image, data, mendable)
+        facts = prepare_data(spec, origin, sources, run.sandbox, image, data, mendable)
         check_claims(reading.claims, facts, origin)
         assets = request.read_assets()
-        return compile_spec(spec, facts, data, image.name, assets, run.folder, origin=origin, prose=reading.prose)
+        prose, own = reading.prose, sources.own
+        return compile_spec(spec, facts, data, image.name, assets, run.folder, origin=origin, prose=prose, own=own)
     except Failure as failure:
-        is_for_organiser = isinstance(failure, NotInImage) or any(each.id == "data" for each in failure.findings)
-        if is_for_organiser or not assistant or not reading.is_plan:
+        is_for_organiser = isinstance(failure, NotInImage) or any(
+            each.id in ("data", "own-code") for each in failure.findings
+        )
+        if is_for_organiser or not assistant or not reading.is_plan or _own_files(reading):
             raise
         log.info("%s So the model writes the bundle.", failure)
         return None
@@ -251,16 +277,32 @@ def equip_author(
     run: Run[BundleResult],
     request: BuildRequest,
     locked: LockedPlan,
-    table: Path | None,
+    sources: Sources,
     image: Image,
     assistant: "Assistant | None",
 ) -> "AuthorTools":
     """The tools with which a model, or an outside agent, writes the bundle."""
     from autocodabench.agents.author_tools import AuthorTools  # slow to import, and most runs have no model
+    from autocodabench.agents.given_data import own_sizes
 
-    data = table.resolve() if table and not request.data else request.data_for_author(locked.reading)
+    data = _authors_data(run, request, locked.reading, sources)
+    sizes = own_sizes(locked.reading.draft, sources)
     repairers = bundle_repairers(Probe(run.sandbox, run.folder.scratch), assistant)
-    return AuthorTools(run.folder, run.sandbox, image, locked, data, request.read_assets(), repairers, request.worker)
+    assets = request.read_assets()
+    return AuthorTools(run.folder, run.sandbox, image, locked, data, assets, repairers, request.worker, sizes)
+
+
+def _authors_data(run: Run[BundleResult], request: BuildRequest, reading: Reading, sources: Sources) -> Path | None:
+    from autocodabench.agents.given_data import named_data
+
+    folder = request.data_folder.resolve()
+    is_all_in_data = request.data and all(path.resolve().is_relative_to(folder) for path in sources.tables.values())
+    if is_all_in_data or not sources.tables:
+        return request.data_for_author(reading)
+    try:
+        return named_data(reading.draft, sources, run.folder.scratch)
+    except InputError as error:
+        stop(reading.origin, source_field(reading.draft.data), str(error))
 
 
 def write_with_model(assistant: "Assistant | None", tools: "AuthorTools") -> None:
@@ -268,6 +310,12 @@ def write_with_model(assistant: "Assistant | None", tools: "AuthorTools") -> Non
 
     assert assistant, "Without a model, a plan that the compiler cannot build has failed already."
     converse_with_author(assistant, tools)
+
+
+def _said_once(findings: list[Finding]) -> list[Finding]:
+    """The spec and the bundle both show exposed inputs. The spec's line is the one to change."""
+    of_spec = [each for each in findings if each.id == "test-inputs-exposed" and each.file != YAML_FILE]
+    return [each for each in findings if each.id != "test-inputs-exposed" or each in of_spec or not of_spec]
 
 
 @dataclass
@@ -283,6 +331,10 @@ class BuildProgress:
     author: "AuthorTools | None" = None
     bench: Workbench | None = None
     zipped: Zipped | None = None
+
+    @cached_property
+    def audited(self) -> Audited:
+        return Audited(self.request)
 
     @property
     def reading(self) -> Reading:
@@ -323,5 +375,7 @@ class BuildProgress:
         result.defaults = list(dict.fromkeys(result.defaults))
         if self.bench:
             describe_proofs(result, self.bench, self.zipped, interrupted=interrupted)
+        result.findings = _said_once(result.findings)
         describe_tools(result, self.last_image, self.assistant)
+        self.audited.describe_in(result)
         return result

@@ -1,6 +1,6 @@
 """Check: the second half of build, on a copy of a bundle from anywhere."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -9,8 +9,9 @@ from autocodabench.codabench.bundle.archive import write_zip
 from autocodabench.codabench.bundle.editing import set_image
 from autocodabench.codabench.bundle.loose import open_input
 from autocodabench.codabench.checks.contents import omission_findings, sifted_zips
-from autocodabench.core.results import BundleResult, Failure, Finding, Result, errors_in, first_error
+from autocodabench.core.results import BundleResult, Failure, Result, errors_in, first_error
 from autocodabench.core.text import slugify
+from autocodabench.procedures.auditing import Audited, AuditRequest
 from autocodabench.procedures.describing import describe_proofs, describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
 from autocodabench.procedures.inputs import bundle_digest, digest_of, path_of
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from autocodabench.agents.conversation import Assistant
 
 
-class CheckRequest(GpuRequest, WorkerRequest, ModelRequest):
+class CheckRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
     """The arguments of check."""
 
     command = "check"
@@ -45,7 +46,8 @@ class CheckRequest(GpuRequest, WorkerRequest, ModelRequest):
 
     @property
     def chosen_model(self) -> str:
-        return super().chosen_model if self.repair else ""
+        """A model that only a setting names is not sent a stranger's pages."""
+        return super().chosen_model if self.repair or (self.model and not self.is_quick) else ""
 
     @property
     def solution_path(self) -> Path | None:
@@ -66,7 +68,7 @@ class CheckRequest(GpuRequest, WorkerRequest, ModelRequest):
 
     def _contents(self) -> object:
         bundle, *solution = self.inputs
-        return [bundle_digest(bundle), *map(digest_of, solution)]
+        return [bundle_digest(bundle), *map(digest_of, solution), *self._audit_inputs()]
 
 
 def require_valid(given: GivenBundle, request: CheckRequest) -> None:
@@ -97,11 +99,11 @@ def copy_bundle(
 class CheckProgress:
     """What the steps of check have returned so far."""
 
+    audited: Audited
     assistant: "Assistant | None" = None
     given: GivenBundle | None = None
     image: Image | None = None
     bench: Workbench | None = None
-    weaknesses: list[Finding] = field(default_factory=list)
     zipped: Zipped | None = None
 
     def result(self, *, interrupted: bool) -> BundleResult:
@@ -114,7 +116,7 @@ class CheckProgress:
             result.findings += omission_findings(self.given.files, self.given.competition)
         if self.bench:
             describe_proofs(result, self.bench, self.zipped, interrupted=interrupted)
-        result.findings += self.weaknesses
         last_image = self.bench.copy.image if self.bench else self.image  # a repair may have chosen another
         describe_tools(result, last_image, self.assistant)
+        self.audited.describe_in(result)
         return result

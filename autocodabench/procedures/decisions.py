@@ -1,10 +1,11 @@
 """What was understood, one decision to a line, for the organiser to check at a glance."""
 
-from autocodabench.compiler.data import Facts
+from autocodabench.compiler.facts import Facts
 from autocodabench.core.results import Decision, SpecResult
 from autocodabench.core.text import listing
-from autocodabench.spec.model import Draft, Period, Phase, Size
+from autocodabench.spec.model import Baseline, Draft, Period, Phase, Size
 from autocodabench.spec.reading import Reading
+from autocodabench.spec.tasks import rules_of
 from autocodabench.spec.timetable import span_of
 
 MAX_NAMES = 30
@@ -45,29 +46,42 @@ def _overlap(one: str, other: str) -> bool:
 def _data(draft: Draft, facts: Facts | None) -> list[Row]:
     data = draft.data
     inputs = listing(data.inputs, MAX_NAMES) if data.inputs else "all other columns"
-    source = data.source
+    source = data.source or ", ".join(data.tables.values())
+    is_by_row = rules_of(draft.task).predictions_by_row
     if facts:
         inputs = listing(facts.features, MAX_NAMES)
         source = f"{source}: {facts.rows:,} rows"
     return [
         ("Task", draft.task, "task"),
-        ("Data", source, "data.source"),
-        ("Target", data.target, "data.target"),
+        ("Prepared by", data.prepare, "data.prepare"),
+        ("Data", source, "data.source data.train"),
+        ("Target", _names(data.targets), "data.target"),
+        ("Tag separator", data.separator and repr(data.separator), "data.separator"),
+        ("Season", f"{data.season} steps" if data.season else None, "data.season"),
         ("Positive class", data.positive, "data.positive"),
         ("Inputs", inputs if data.file else None, "data.inputs"),
-        ("Id, not shipped", data.id, "data.id"),
+        ("Free text", _names(data.text), "data.text"),
+        ("Files", _names(data.files), "data.files"),
+        ("Query" if draft.task == "ranking" else "Series", None if is_by_row else data.group, "data.group"),
+        ("Id" if draft.ids else "Id, not shipped", data.id, "data.id"),
         ("Hidden columns", listing(data.hidden, MAX_NAMES) if data.file else None, "data.hidden"),
     ]
 
 
+def _names(columns: tuple[str, ...]) -> str | None:
+    return listing(columns, MAX_NAMES) if columns else None
+
+
 def _split(draft: Draft, facts: Facts | None) -> list[Row]:
+    if draft.data.train:
+        return _own_split(draft, facts)
     split = draft.split
-    column = draft.data.group or draft.data.time or split.stratify_by
+    column = (draft.data.time if split.kind == "temporal" else draft.data.group) or split.stratify_by
     rows: list[Row] = [
         ("Split", f"{split.kind} by {column}" if column else split.kind, "split.kind"),
         ("Split seed", None if split.seed is None else str(split.seed), "split.seed"),
     ]
-    names = ["train", *split.test_sets]
+    names = ["train", *draft.test_sets]
     for position, name in enumerate(names):
         size = getattr(split, name)
         text = _size(size)
@@ -76,9 +90,20 @@ def _split(draft: Draft, facts: Facts | None) -> list[Row]:
         elif facts and facts.sizes[position] != size:  # a grouped split counts groups
             text = f"{size:,} groups: {facts.sizes[position]:,} rows"
         fields = [name] if size else names  # the rest follows from the other sizes
-        topic = "Training set" if name == "train" else f"{name.capitalize()} set"
-        rows.append((topic, text, " ".join(f"split.{field}" for field in fields)))
+        rows.append((_set_topic(name), text, " ".join(f"split.{field}" for field in fields)))
     return rows
+
+
+def _own_split(draft: Draft, facts: Facts | None) -> list[Row]:
+    rows: list[Row] = []
+    for position, (name, table) in enumerate(draft.data.tables.items()):
+        text = f"{table}: {facts.sizes[position]:,} rows" if facts else table
+        rows.append((_set_topic(name), text, f"data.{name}"))
+    return rows
+
+
+def _set_topic(name: str) -> str:
+    return "Training set" if name == "train" else f"{name.capitalize()} set"
 
 
 def _size(size: Size | None) -> str:
@@ -93,14 +118,20 @@ def _size(size: Size | None) -> str:
 def _scoring(draft: Draft) -> list[Row]:
     rows: list[Row] = []
     for position, metric in enumerate(draft.metrics):
-        text = metric.call and f"{metric.call}, {metric.better} is better"
+        what = f"{metric.function} in {metric.file}" if metric.file else metric.call or metric.name
+        text = what and f"{what}{f' within each {metric.per}' if metric.per else ''}, {metric.better} is better"
         rows.append(("Also scored" if position else "Ranked by", text, f"metrics.{position}"))
     if draft.interval and draft.interval.confidence:
         text = f"{draft.interval.confidence * 100:g}%, from {draft.interval.resamples} resamples"
         rows.append(("Interval", text, "interval"))
-    rows.append(("Baseline", draft.baseline.call if draft.baseline else "a linear model", "baseline"))
-    rows.append(("Trivial baseline", draft.trivial.call if draft.trivial else None, "trivial"))
+    usual = "a linear model" if draft.task in ("classification", "regression") else "a simple model"
+    rows.append(("Baseline", _model(draft.baseline) or usual, "baseline"))
+    rows.append(("Trivial baseline", _model(draft.trivial), "trivial"))
     return rows
+
+
+def _model(baseline: Baseline | None) -> str | None:
+    return (baseline.file or baseline.call or baseline.name) if baseline else None
 
 
 def _rules(draft: Draft) -> list[Row]:
@@ -113,7 +144,7 @@ def _rules(draft: Draft) -> list[Row]:
         caps = f"{phase.per_day or 'no limit'} a day, {phase.total or 'no limit'} in all"
         rows.append((f"{phase.name} phase", dates, f"{field}.start {field}.end {field}.days"))
         rows.append((f"{phase.name} caps", caps, f"{field}.per_day {field}.total"))
-        switches = f"{field}.hide_scores {field}.hide_predictions {field}.migrate {field}.time_limit"
+        switches = f"{field}.hide_scores {field}.hide_logs {field}.hide_predictions {field}.migrate {field}.time_limit"
         rows.append((f"{phase.name} rules", _switches(phase), switches))
     rows.append(("Time limit", f"{draft.time_limit} s", "time_limit"))
     rows.append(("Registration", draft.registration, "registration"))
@@ -124,6 +155,7 @@ def _rules(draft: Draft) -> list[Row]:
 def _switches(phase: Phase) -> str:
     switches = {
         "scores hidden": phase.hide_scores,
+        "logs hidden": phase.hide_logs,
         "predictions hidden": phase.hide_predictions,
         "entries migrate to it": phase.migrate,
         f"{phase.time_limit} s for each step": phase.time_limit,

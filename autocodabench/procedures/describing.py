@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from autocodabench.audit.exposure import exposure_table
 from autocodabench.codabench.bundle.competition import Competition
 from autocodabench.core.findings import finding
 from autocodabench.core.results import BundleResult, ExperimentResult, Finding, ImageResult
@@ -62,6 +63,7 @@ def describe_proofs(result: BundleResult, bench: Workbench, zipped: Zipped | Non
     snapshot = bench.copy.snapshot()
     baseline, notebook = bench.loops["baseline"], bench.loops["notebook"]
     snapshot.competition.describe_in(result)
+    result.exposure = exposure_table(snapshot.tree, snapshot.competition)
     result.bundle_dir = str(bench.copy.path)
     result.logs_dir = str(bench.copy.folder.path / "run_logs")
     result.validate_bundle = snapshot.lint.clean

@@ -31,9 +31,9 @@ class _OpenBuild:
             done.locked = LockedPlan(self.run.folder, request.plan_file, request.plan_text, request.given.reading)
             remove(self.run.folder.claim(f"bundles/{done.reading.draft.slug}.zip"))
             build.require_understood(done)
-            table = build.find_data(request, done.reading)
+            sources = build.find_data(request, done.locked)
             done.image = build.choose_image(self.run, request, done.reading)
-            done.author = self.tools = build.equip_author(self.run, request, done.locked, table, done.image, None)
+            done.author = self.tools = build.equip_author(self.run, request, done.locked, sources, done.image, None)
             done.bench = self.tools.bench
             self._open = opening.pop_all()
             return

@@ -64,7 +64,8 @@ def _answered(given: Given, model: str, result: SpecResult) -> tuple[Reading, tu
 def _about_the_table(given: Given, reading: Reading) -> list[Finding]:
     """What would stop a build. It is only a warning here, as the data may be yet to come."""
     data = reading.draft.data
-    named = [data.target, data.group, data.time, reading.draft.split.stratify_by]
+    named = [*data.targets, *data.text, *data.files, *(metric.per for metric in reading.draft.metrics)]
+    named += [data.group, data.time, reading.draft.split.stratify_by]
     named += [*data.inputs, *withheld_columns(data), *data.categorical]
     try:
         if path := given.table(data):

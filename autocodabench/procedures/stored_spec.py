@@ -1,15 +1,17 @@
 """The spec that a build leaves in its run folder, from which the same competition can be built again."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
+from autocodabench.core.errors import InputError
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Question, first_error
 from autocodabench.core.runs.folder import RunFolder
 from autocodabench.core.runs.ownership import is_occupied
 from autocodabench.core.runs.records import STORED_SPEC
 from autocodabench.procedures.understanding import Given
-from autocodabench.spec.reading import Reading
+from autocodabench.spec.reading import Reading, put
 from autocodabench.spec.spec_file import as_yaml
 
 COMPLETED_SPEC = "specs/completed_spec.yaml"  # where the usual file is the user's, and says less
@@ -17,11 +19,18 @@ COMPLETED_SPEC = "specs/completed_spec.yaml"  # where the usual file is the user
 
 def standalone(given: Given, reading: Reading, image: str = "", beyond: tuple[str, ...] = ()) -> str:
     """The spec or the draft as YAML that needs no --data and no --image."""
-    values = reading.draft.as_json()
-    if table := given.table_or_none(reading.draft.data):
-        values["data"]["source"] = str(table.resolve())
-    if image:
-        values["image"] = image
+    draft, data = reading.draft, reading.draft.data
+    values = draft.model_copy(update={"image": image or draft.image}).as_json()
+    paths = {"data.prepare": data.prepare} | {f"{field}.file": part.file for field, part in draft.own_code.items()}
+    paths |= {} if data.prepare else {f"data.{key}": name for key, name in data.tables.items()}
+    with suppress(InputError):  # the build says so
+        if data.prepare or data.files or data.root:
+            put(values, "data.root", str(given.root(data).resolve()))
+    for field, name in paths.items():
+        with suppress(InputError):
+            if name:
+                found = given.find(name)
+                put(values, field, str(found.parent.resolve() / found.name))
     return as_yaml(values, [*reading.questions, *as_questions(beyond)])
 
 

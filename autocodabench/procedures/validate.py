@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
+from autocodabench.audit.accepting import FailOn, apply_accepted, read_accepted, why_warnings_fail
+from autocodabench.audit.exposure import exposure_table
 from autocodabench.audit.lint import lint
 from autocodabench.codabench.bundle.contents import open_bundle
 from autocodabench.codabench.bundle.tree import BadArchive
 from autocodabench.codabench.checks.reading import Lint
 from autocodabench.core.errors import LimitExceeded
 from autocodabench.core.findings import finding, limit_finding, rejects_upload
-from autocodabench.core.results import ValidateResult, first_error
+from autocodabench.core.results import ValidateResult, first_error, tidy
 from autocodabench.core.text import shown_name
 
 
-def validate(path: Path) -> ValidateResult:
+def validate(path: Path, fail_on: FailOn = "error") -> ValidateResult:
     result = ValidateResult(command="validate", name=shown_name(path.resolve().name))
     try:
         tree = open_bundle(path)
@@ -28,7 +30,12 @@ def validate(path: Path) -> ValidateResult:
         return result
     if checked.competition.phases:
         checked.competition.describe_in(result)
-    result.findings, result.error = checked.findings, first_error(checked.findings)
-    result.status = "pass" if checked.clean else "fail"
+    if checked.root:
+        result.exposure = exposure_table(checked.root, checked.competition)
+    result.findings = tidy(apply_accepted(checked.findings, read_accepted(path)))
+    result.error = first_error(result.findings)
+    if fail_on == "warning":
+        result.error = result.error or why_warnings_fail(result.findings, path)
+    result.status = "fail" if result.error else "pass"
     result.upload = "rejected" if any(map(rejects_upload, checked.findings)) else "accepted"
     return result

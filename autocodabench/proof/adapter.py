@@ -10,7 +10,6 @@ from autocodabench.codabench.bundle.competition import Task
 from autocodabench.codabench.bundle.editing import difference, write_files
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.worker import Worker
-from autocodabench.compiler.rendering import TEMPLATES
 from autocodabench.core.budgets import AttemptKind
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Deviation, Failure
@@ -20,8 +19,10 @@ from autocodabench.proof.attempts import AttemptLoop
 from autocodabench.proof.earned import earn_scores
 from autocodabench.proof.predictions import predicting
 from autocodabench.proof.trial import Trial, diagnose
+from autocodabench.repair.driver import driver_files
 from autocodabench.repair.guard import reads_reference
 from autocodabench.repair.guarded import GuardedRepairers, Refusal
+from autocodabench.repair.identified import OfAnotherTask
 from autocodabench.repair.interface import DRIVER, Interface
 from autocodabench.repair.layout import port_predictions, predictions_in
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
@@ -59,6 +60,7 @@ class Adapter:
         self._code = code
         self._repairers = GuardedRepairers(repairers)
         self._changes: list[Deviation] = []
+        self._is_of_another_task = False  # which no repair can mend
 
     @property
     def env(self) -> dict[str, str]:
@@ -80,7 +82,7 @@ class Adapter:
         return trial
 
     def mend(self, kind: AttemptKind, diagnosis: Diagnosis, *, by_rules_only: bool) -> bool | Refusal:
-        if reads_reference(self._files()):
+        if self._is_of_another_task or reads_reference(self._files()):
             return False
         unwrapped = self._unwrap()
         if unwrapped:  # the failure says nothing of the output's shape, as the code never ran
@@ -136,10 +138,9 @@ class Adapter:
         tree = Tree.of(folder)
         if self._task.ingestion_during_scoring and reads_reference(code_of(tree)):
             return Trial(Diagnosis("submission", "It was not run, as this task would let it see the labels."))
-        if not self._interface.takes_code and not read_metadata(tree).command:
-            if failed := self._predict(folder, logs):
-                return Trial(failed)
-            self.notes += map(str, port_predictions(folder, self._interface))
+        is_results = not self._interface.takes_code and not read_metadata(tree).command
+        if is_results and (failed := self._lay_out_predictions(folder, logs)):
+            return Trial(failed)
         scored = earn_scores(self._worker, self._task, Tree.of(folder), logs)
         if scored.stale:
             self._leave_out(scored.stale, folder)
@@ -151,28 +152,55 @@ class Adapter:
             (folder / name).unlink()
             self.notes.append(f"{name}: left out (the worker would score it in place of the model's output)")
 
-    def _predict(self, folder: Path, logs: Path) -> Diagnosis | None:
+    def _lay_out_predictions(self, folder: Path, logs: Path) -> Diagnosis | None:
         """A result bundle runs no code, so code that comes without its predictions makes them first."""
         tree = Tree.of(folder)
         scripts = [name for name in code_of(tree) if name.endswith(".py")]
-        brought = predictions_in(tree, self._interface)
-        if not scripts or (brought and re.search(r"(?i)pred|submi|answer", brought)):
-            return None
-        script = _main_script(tree, scripts)
-        if DRIVER not in scripts and (script == DRIVER or find_model(code_of(tree), self._interface)):
+        must_run = bool(scripts) and not self._brings_predictions(tree)
+        if must_run and (failed := self._predict(folder, scripts, logs)):
+            return failed
+        try:
+            self.notes += map(str, port_predictions(folder, self._interface, is_for_this_task=must_run))
+        except OfAnotherTask as error:
+            self._is_of_another_task = True
+            return Diagnosis("submission", str(error))
+        return None
+
+    def _brings_predictions(self, tree: Tree) -> bool:
+        if folder := self._interface.predictions_folder:
+            at_the_top = [name for name in self._prediction_files(tree) if "/" not in name]
+            return folder in tree.folders or len(at_the_top) > 1
+        return bool(re.search(r"(?i)pred|submi|answer", predictions_in(tree, self._interface) or ""))
+
+    def _prediction_files(self, tree: Tree) -> dict[str, str]:
+        """Each with the name under which it is submitted."""
+        interface = self._interface
+        if interface.predictions_folder:
+            names = [name for name in tree.files if name.lower().endswith(interface.predictions_suffix)]
+            return {name: f"{interface.predictions_folder}/{Path(name).name}" for name in names}
+        name = predictions_in(tree, interface)
+        return {name: Path(name).name} if name else {}
+
+    def _predict(self, folder: Path, scripts: list[str], logs: Path) -> Diagnosis | None:
+        tree = Tree.of(folder)
+        code, script = code_of(tree), _main_script(tree, scripts)
+        lacks_driver = DRIVER not in scripts and (script == DRIVER or find_model(code, self._interface))
+        if lacks_driver or (DRIVER in code and code[DRIVER] == self._interface.driver):
             script = DRIVER
-            write_atomically(folder / DRIVER, self._interface.driver or (TEMPLATES / DRIVER).read_bytes())
+            for name, content in driver_files(self._interface, code).items():
+                write_atomically(folder / name, content)
         with predicting(self._worker, self._task, Tree.of(folder), script, logs) as wrote:
             if isinstance(wrote, Diagnosis):
                 return wrote
-            made = predictions_in(wrote, self._interface)
+            made = self._prediction_files(wrote)
             if not made:
                 error = f"{script} ran, but wrote no one file of predictions (it wrote: {listing(wrote.files)})."
                 return Diagnosis("submission", error)
-            name = Path(made).name
-            write_atomically(folder / name, wrote.read(made, wrote.files[made].size))
+            for name, place in made.items():
+                write_atomically(folder / place, wrote.read(name, wrote.files[name].size))
+        shown = self._interface.predictions_folder or listing(made.values())
         self.notes.append(
-            f"{name}: made by running {script} on the public data (the bundle takes predictions, not code)"
+            f"{shown}: made by running {script} on the public data (the bundle takes predictions, not code)"
         )
         return None
 

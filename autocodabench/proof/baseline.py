@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from autocodabench.audit.probes.subject import Subject
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.differences import FOR_OLD_SITES, could_differ
@@ -72,23 +73,27 @@ def prove_baseline(worker: Worker, entries: list[Entry], logs: Path, *, or_on_ol
         return _nothing_to_run(worker.bundle)
 
     trial = Trial()
+    firsts = _first_of_each_scorer(worker, entries)
+    workers = [worker] * len(entries)
 
     def score(number: int) -> Scored:
         entry = entries[number]
-        scored = earn_scores(worker, entry.task, entry.files, entry.logs(logs, number))
+        keeping = replace(worker, keeps_predictions=number in firsts)
+        scored = earn_scores(keeping, entry.task, entry.files, entry.logs(logs, number))
         may_fall_back = or_on_old_worker and worker.release != OLD and not scored.ok
-        if may_fall_back and (on_old := _on_old_worker(worker, entry, scored, entry.logs(logs, number))):
+        if may_fall_back and (on_old := _on_old_worker(keeping, entry, scored, entry.logs(logs, number))):
             scored = on_old
-            trial.old_worker_only.add(number)
+            workers[number] = replace(worker, release=OLD)
         shown = "failed" if scored.error else show_scores(scored.scores)
         log.info("  %s on task %s: %s", entry.name, entry.task.index, shown)
         return scored
 
     outcomes = side_by_side(score, range(len(entries)), worker.sandbox.stop)
-    trial.seconds = outcomes[0].seconds
+    trial.subjects = [Subject(workers[number], *entries[number], outcomes[number]) for number in firsts]
     for entry, scored in zip(entries, outcomes, strict=True):
         trial.findings += scored.findings
         if scored.ok:
+            trial.findings += _near_time_limit(worker.competition, entry, scored)
             trial.runs.append(SolutionRun(solution=entry.name, task=entry.task.index, scores=scored.scores))
         elif trial.diagnosis is None:
             trial.diagnosis = diagnose(scored, entry.task.parts, f"{entry.name} on task {entry.task.index}: ")
@@ -98,6 +103,25 @@ def prove_baseline(worker: Worker, entries: list[Entry], logs: Path, *, or_on_ol
             trial.findings.append(finding("task-unproven", message, "Declare a solution for it.", line=task.line))
     trial.findings += _weak_baseline(worker.competition, trial.runs)
     return trial
+
+
+def _first_of_each_scorer(worker: Worker, entries: list[Entry]) -> list[int]:
+    firsts: dict[str, int] = {}
+    for number, entry in enumerate(entries):
+        firsts.setdefault(worker.bundle.part(entry.task.parts["scoring_program"]).digest, number)
+    return list(firsts.values())
+
+
+def _near_time_limit(competition: Competition, entry: Entry, scored: Scored) -> list[Finding]:
+    limit = competition.time_limit(entry.task)
+    slowest = max(scored.steps, key=lambda step: step.outcome.seconds)
+    if slowest.outcome.seconds <= limit / 2:
+        return []
+    message = (
+        f"{slowest.subject} took {slowest.outcome.seconds:.1f} s of the time limit of {limit} s on task"
+        f" {entry.task.index}. A slower worker, or a better model, will time out."
+    )
+    return [finding("near-time-limit", message, "Raise the phase's execution_time_limit.", entry.name)]
 
 
 def _on_old_worker(worker: Worker, entry: Entry, failed: Scored, logs: Path) -> Scored | None:

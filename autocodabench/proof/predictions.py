@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from autocodabench.codabench.bundle.competition import Task
@@ -80,12 +81,16 @@ def make_predictions(worker: Worker, entries: list[Entry], logs: Path) -> dict[s
     """Run the result solutions that bring their own script. Return the bundle's files that this changes."""
     entries = [each for each in entries if DRIVER in each.files.files and "ingestion_program" not in each.task.parts]
     made: dict[str, bytes | None] = {}
+    task_of = {each.name: each.task.index for each in entries}
+    if shared := next((each.name for each in entries if task_of[each.name] != each.task.index), None):
+        error = f"{shared} can hold the predictions for only one task. Give each task a solution folder of its own."
+        return Diagnosis("submission", error)
 
     def make(number: int) -> Diagnosis | None:
         entry = entries[number]
         with predicting(worker, entry.task, entry.files, DRIVER, entry.logs(logs, number)) as wrote:
             if isinstance(wrote, Diagnosis):
-                return wrote
+                return replace(wrote, error=f"{entry.name}: {wrote.error}")
             changed = [name for name in wrote.files if wrote.hashes[name] != entry.files.hashes.get(name)]
             made.update({f"{entry.name}/{name}": wrote.read(name, wrote.files[name].size) for name in changed})
             return None

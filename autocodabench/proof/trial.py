@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from autocodabench.audit.probes.subject import Subject
 from autocodabench.codabench.scored import Scored
 from autocodabench.core.results import Finding, Scores, SolutionRun
 from autocodabench.repair.protocol import Diagnosis
@@ -16,8 +17,7 @@ class Trial:
     runs: list[SolutionRun] = field(default_factory=list)
     cells: int = 0
     scores: Scores = field(default_factory=dict)  # of a submission
-    old_worker_only: set[int] = field(default_factory=set)  # the positions of such runs
-    seconds: float = 0  # that the programs of the first run took
+    subjects: list[Subject] = field(default_factory=list)  # the first run of each scorer, for the audit
     remark: str = "passed"  # for the log, if it did
 
 

@@ -1,21 +1,21 @@
 """A bundle on its way to a zip: attempts on snapshots, repairs between them, and proofs that an edit voids."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from autocodabench.audit.probes import MUST_BE_REFUSED, GoodSubmission, try_bad_submissions, try_other_worker
+from autocodabench.audit.probes.submissions import MUST_BE_REFUSED, try_other_worker
+from autocodabench.audit.scorer import Audit, audit_scorer, bad_submission_faults, why_truth_does_not_win
 from autocodabench.codabench.bundle.archive import write_zip
 from autocodabench.codabench.bundle.editing import difference, set_image
 from autocodabench.codabench.bundle.tree import Tree
-from autocodabench.codabench.releases import CURRENT, OLD, Release
+from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.codabench.worker import Worker
 from autocodabench.core.budgets import AttemptKind
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import Attempt, Failure, Finding, first_error
 from autocodabench.proof.attempts import AttemptLoop
-from autocodabench.proof.baseline import OLD_WORKER_LOGS, Entry, entries_of, prove_baseline
+from autocodabench.proof.baseline import Entry, entries_of, prove_baseline
 from autocodabench.proof.notebooks import prove_notebooks
 from autocodabench.proof.predictions import make_predictions
 from autocodabench.proof.snapshot import Snapshot
@@ -60,6 +60,7 @@ class Workbench:
         self._release = release
         self._solution = solution
         self._only_task = only_task
+        self._repaired: set[str] = set()  # the files that repairs have changed
         self._tried: dict[AttemptKind, Snapshot] = {}  # what each proof last ran on
 
     def validate(self) -> None:
@@ -89,12 +90,20 @@ class Workbench:
             sentences.append(f"The image has no {library}: run `{build}`, or give --image.")
         if diagnosis and diagnosis.advice:
             sentences.append(diagnosis.advice)
-        return Failure(" ".join([*sentences, f"Logs: {loop.logs}"]))
+        blamed = self._blame(diagnosis) if diagnosis else None
+        if blamed:
+            sentences.append(f"See {blamed.place}.")
+        return Failure(" ".join([*sentences, f"Logs: {loop.logs}"]), [blamed] if blamed else [])
 
-    def try_bad_submissions(self) -> list[Finding]:
+    def audit(self) -> Audit:
+        """Probes are made from a baseline that has passed. Without one, there are none."""
         baseline = self.loops["baseline"]
-        assert baseline.logs, "Bad submissions are compared with a baseline that has passed."
-        return self._probe(self._worker(self.copy.snapshot()), baseline.trial, baseline.logs)
+        audit = Audit()
+        if not baseline.logs or "baseline" in self.unproven():
+            return audit
+        for number, subject in enumerate(baseline.trial.subjects, 1):
+            audit_scorer(subject, baseline.logs / ("probes" if number == 1 else f"probes_{number}"), audit)
+        return audit
 
     def zip(self) -> Zipped:
         """The gate: only the very files that passed lint and both proofs, under the plan that was locked."""
@@ -140,8 +149,10 @@ class Workbench:
         if kind == "notebook":
             return prove_notebooks(worker, snapshot, logs, required=self.copy.plan is not None)
         trial = prove_baseline(worker, self._entries(worker), logs, or_on_old_worker=self.copy.plan is None)
+        if not trial.diagnosis:
+            self._require_truth_to_win(trial, logs)
         if self.copy.review and not trial.diagnosis:
-            self._require_refusals(worker, trial, logs)
+            self._require_refusals(trial, logs)
         return trial
 
     def _make_predictions(self, snapshot: Snapshot, logs: Path) -> Diagnosis | None:
@@ -156,25 +167,23 @@ class Workbench:
             self.copy.edit(made)
         return None
 
-    def _require_refusals(self, worker: Worker, trial: Trial, logs: Path) -> None:
+    def _require_truth_to_win(self, trial: Trial, logs: Path) -> None:
+        """A repaired scorer may run, and yet no longer measure anything."""
+        for number, subject in enumerate(trial.subjects, 1):
+            was_repaired = any(name.startswith(f"{subject.scorer}/") for name in self._repaired)
+            if was_repaired and (fault := why_truth_does_not_win(subject, logs / f"repaired_scorer_{number}")):
+                trial.findings.append(fault)
+                trial.diagnosis = Diagnosis("scoring", f"After the scorer's repair: {fault.message} {fault.fix}")
+
+    def _require_refusals(self, trial: Trial, logs: Path) -> None:
         """Our own bundles are tested to refuse bad submissions, on both workers. An author's must show that it does."""
-        trial.findings += self._probe(worker, trial, logs)
+        subject = trial.subjects[0]
+        trial.findings += bad_submission_faults(subject, logs / "probes")
         faults = [each for each in trial.findings if each.id in MUST_BE_REFUSED]
         if faults:
             trial.diagnosis = Diagnosis("scoring", f"{faults[0].message} {faults[0].fix}")
-        elif error := try_other_worker(worker, self._good(worker, trial, logs), logs / "probes"):
+        elif error := try_other_worker(subject, logs / "probes"):
             trial.diagnosis = Diagnosis("scoring", error)
-
-    def _probe(self, worker: Worker, passed: Trial, logs: Path) -> list[Finding]:
-        if 0 in passed.old_worker_only:
-            worker = replace(worker, release=OLD)
-        return try_bad_submissions(worker, self._good(worker, passed, logs), logs / "probes")
-
-    def _good(self, worker: Worker, passed: Trial, logs: Path) -> GoodSubmission:
-        entry = self._entries(worker)[0]
-        its_logs = entry.logs(logs, 0) / (OLD_WORKER_LOGS if 0 in passed.old_worker_only else "")
-        predictions = its_logs / "prediction_output"
-        return GoodSubmission(entry.name, entry.files, entry.task, passed.runs[0].scores, predictions, passed.seconds)
 
     def _changed_for(self, kind: AttemptKind) -> bool:
         """Whether the other proof's repair has changed something that this one runs."""
@@ -192,17 +201,28 @@ class Workbench:
         return False
 
     def _ask_repairers(self, diagnosis: Diagnosis, *, by_rules_only: bool = False) -> bool | Refusal:
-        snapshot = self.copy.snapshot()
-        files = snapshot.code()
+        if self._blame(diagnosis):
+            return False
+        snapshot, plan = self.copy.snapshot(), self.copy.plan
+        code = snapshot.code()
+        own = [name for name, content in code.items() if plan and plan.is_own(content, name)]
+        files = {name: content for name, content in code.items() if name not in own}
         scorers = snapshot.paths("scoring_program")
         answer = self._repairers.mend(files, diagnosis, snapshot.image.id, scorers, snapshot.data, by_rules_only)
+        if isinstance(answer, Repair) and answer.files.keys() & own:
+            return False
         if isinstance(answer, Repair):
             self._apply(answer, files, snapshot.competition.version)
             return True
         return answer or False
 
+    def _blame(self, diagnosis: Diagnosis) -> Finding | None:
+        return self.copy.plan.blame(diagnosis) if self.copy.plan else None
+
     def _apply(self, repair: Repair, before: Files, yaml_version: int) -> None:
-        self.copy.edit(difference(before, repair.files))
+        changes = difference(before, repair.files)
+        self._repaired.update(changes)
+        self.copy.edit(changes)
         self.copy.env |= repair.env
         if repair.image:
             set_image(self.copy.path, yaml_version, repair.image)

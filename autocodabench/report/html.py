@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from autocodabench.core.results import Attempt, PhaseRow, Result, SolutionRun, Standing
 from autocodabench.core.text import printable
-from autocodabench.report.summary import heading_of, scores_text, summarise
+from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
 MAX_SHOWN = 20_000  # characters of each log or output
 _environment = Environment(
@@ -33,7 +33,9 @@ def as_html(result: Result) -> str:
         verdict=summary.verdict,
         understood=summary.understood,
         questions=[(heading_of(each), each) for each in summary.questions],
-        findings=summary.findings,
+        findings=grouped(summary.findings),
+        probes=getattr(result, "probes", []),
+        exposure=getattr(result, "exposure", []),
         facts={label: value for label, value in summary.facts.items() if label != "Report"},
         lists={title: items for title, items in summary.lists.items() if title != "Ranking"},
         experiments=getattr(result, "experiments", []),

@@ -14,7 +14,9 @@ from autocodabench.core.results import (
     ExperimentResult,
     Finding,
     ImageResult,
+    Interval,
     PlanResult,
+    ProbeRun,
     Question,
     ReformatResult,
     Result,
@@ -24,7 +26,7 @@ from autocodabench.core.results import (
     SpecResult,
     ValidateResult,
 )
-from autocodabench.core.text import shorten
+from autocodabench.core.text import listing, shorten
 from autocodabench.report.progress import progress_plot
 
 MAX_TABLE_ROWS = 2000
@@ -65,6 +67,14 @@ def summarise(result: Result) -> Summary:
     if result.run_dir:
         summary.add_facts({"Report": Path(result.run_dir, "report.html")})
     return summary
+
+
+def grouped(findings: list[Finding]) -> list[list[Finding]]:
+    """Like findings together, in the order of each kind's first."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for each in findings:
+        groups.setdefault((each.severity, each.id), []).append(each)
+    return list(groups.values())
 
 
 def heading_of(question: Question) -> str:
@@ -131,12 +141,14 @@ def _bundle(result: BundleResult, summary: Summary) -> None:
     attempts = ", ".join(f"{kind} {count}" for kind, count in result.attempts_used.items() if count)
     summary.add_facts({"Checks": checks.lower(), "Attempts": attempts})
     summary.add_facts({"Notebook cells": result.cells_executed, "Zip": result.zip_path})
+    summary.add_facts({"Probes": _tally(result.probes)})
+    summary.add_lists({"What the test set can tell apart": list(map(_interval, result.intervals))})
     summary.add_lists({"Deviations": list(map(str, result.deviations))})
     summary.add_runs(result.runs)
     if len(result.runs) > 1 and result.primary_metric:
         labels: list[object] = [f"{run.solution.rpartition('/')[2]}, task {run.task}" for run in result.runs]
         values = [run.scores.get(result.primary_metric, 0) for run in result.runs]
-        summary.plot = BarChart(result.primary_metric, labels, values).svg()
+        summary.plot = BarChart(result.primary_metric, labels, values).svg
 
 
 @_describe.register
@@ -205,6 +217,23 @@ def _cleaning(result: CleanResult, summary: Summary) -> None:
         summary.verdict = f"{total} can be freed. Nothing is removed without --yes."
     sizes = [f"{_megabytes(each.bytes):>12}  {each.path}" for each in result.removable]
     summary.add_lists({"Removed" if result.removed else "Can be removed": sizes, "Kept": result.kept})
+
+
+def _tally(probes: list[ProbeRun]) -> str:
+    ran = [each for each in probes if each.outcome != "not run"]
+    faults = [each.name for each in ran if not each.sound]
+    shown = f"Faults were shown by: {listing(faults)}." if faults else "None showed a fault."
+    return f"{len(ran)} ran, and {len(probes) - len(ran)} did not apply. {shown}" if probes else ""
+
+
+def _interval(interval: Interval) -> str:
+    start = f"Task {interval.task}: the baseline's {interval.key} is {interval.score:.4g}"
+    if interval.smallest_gap is None:
+        return f"{start}. It has no interval: {interval.method}."
+    measured = f"{start}, with a 95% interval of {interval.low:.4g} to {interval.high:.4g} ({interval.method})."
+    if interval.smallest_gap < 1e-12:
+        return measured
+    return f"{measured} The smallest gap that tells two unrelated entries apart is about {interval.smallest_gap:.2g}."
 
 
 def _megabytes(size: int) -> str:

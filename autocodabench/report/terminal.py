@@ -4,7 +4,7 @@ import typer
 
 from autocodabench.core.results import Decision, Finding, Question, Result, SolutionRun
 from autocodabench.core.text import printable
-from autocodabench.report.summary import heading_of, scores_text, summarise
+from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
 MAX_FINDINGS = 100
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "pass": "green", "fail": "red"}
@@ -41,13 +41,24 @@ def _question(question: Question) -> str:
 
 
 def _findings(findings: list[Finding]) -> list[str]:
-    items = []
-    for each in findings[:MAX_FINDINGS]:
-        heading = f"{typer.style(each.severity, _COLOURS[each.severity])} {printable(each.place)} [{each.id}]"
-        items.append(f"{heading}\n    {printable(each.message)}\n    {printable(each.fix)}")
-    if len(findings) > MAX_FINDINGS:
-        items.append(f"and {len(findings) - MAX_FINDINGS} more; --json lists all")
-    return items
+    return [_group(group) for group in grouped(findings)]
+
+
+def _group(group: list[Finding]) -> str:
+    """One heading, and a fix that several share once."""
+    first, shown = group[0], group[:MAX_FINDINGS]
+    severity = typer.style(first.severity, _COLOURS[first.severity])
+    if len(group) == 1:
+        lines = [first.message, first.fix]
+    else:
+        lines = []
+        for advice in dict.fromkeys(each.fix for each in shown):
+            lines += [f"{each.place}: {each.message}" for each in shown if each.fix == advice]
+            lines.append(f"  {advice}")
+    if len(group) > len(shown):
+        lines.append(f"and {len(group) - len(shown)} more; --json lists all")
+    where = printable(first.place) if len(group) == 1 else f"in {len(group)} places"
+    return "\n    ".join([f"{severity} {where} [{first.id}]", *map(printable, lines)])
 
 
 def _scores(run: SolutionRun) -> str:

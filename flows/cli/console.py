@@ -8,7 +8,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn, TypeVar
 
 import typer
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound="Request")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks and Prefect's own log.")]
+Format = Annotated[
+    Literal["text", "github"], typer.Option("--format", help="With 'github', also print GitHub's annotations.")
+]
 log = logging.getLogger("autocodabench")
 
 
@@ -41,6 +45,14 @@ class _Progress(logging.Handler):
 def show(result: "Result", *, json: bool, exit_code: int | None = None) -> NoReturn:
     _print(result, json=json)
     raise typer.Exit({"pass": 0, "fail": 1, "error": 2}[result.status] if exit_code is None else exit_code)
+
+
+def annotate(result: "Result", source: str, *, json: bool) -> None:
+    """GitHub reads both streams, and --json has standard output to itself."""
+    from autocodabench.report.github import as_annotations
+
+    for line in as_annotations(result, Path(source)):
+        typer.echo(line, err=json)
 
 
 def _print(result: "Result", *, json: bool) -> None:

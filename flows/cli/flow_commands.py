@@ -14,9 +14,10 @@ from typer.core import TyperGroup
 from autocodabench.commands import COMMANDS
 from autocodabench.core.errors import InputError
 from flows import flow_named
-from flows.cli.console import Debug, Json, connect_prefect, leave_folder_under_test, reporting, show
+from flows.cli.console import Debug, Format, Json, annotate, connect_prefect, leave_folder_under_test, reporting, show
 
 if TYPE_CHECKING:
+    from autocodabench.core.results import Result
     from autocodabench.procedures.request import Request
 
 log = logging.getLogger("autocodabench")
@@ -46,10 +47,12 @@ class FlowCommands(TyperGroup):
 def _command_for(kind: "type[Request]") -> Callable[..., None]:
     """A function with the signature that Typer reads a command's arguments and flags from."""
 
-    def command(json: bool, debug: bool, **arguments: Any) -> None:
-        _run_flow(kind, arguments, json=json, debug=debug)
+    def command(json: bool, debug: bool, format: str = "text", **arguments: Any) -> None:
+        _run_flow(kind, arguments, json=json, debug=debug, for_github=format == "github")
 
     parameters = [_parameter(kind, field) for field in _own_fields_first(kind)]
+    if "fail_on" in kind.model_fields:
+        parameters.append(Parameter("format", Parameter.KEYWORD_ONLY, default="text", annotation=Format))
     parameters.append(Parameter("json", Parameter.KEYWORD_ONLY, default=False, annotation=Json))
     parameters.append(Parameter("debug", Parameter.KEYWORD_ONLY, default=False, annotation=Debug))
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
@@ -92,10 +95,17 @@ def _pairs(name: str, given: list[str]) -> Pairs:
     return dict(pair.split("=", 1) for pair in given)
 
 
-def _run_flow(kind: "type[Request]", arguments: dict[str, Any], *, json: bool, debug: bool) -> None:
+def _run_flow(kind: "type[Request]", arguments: dict[str, Any], *, json: bool, debug: bool, for_github: bool) -> None:
     """Bad input, a missing engine and an unchanged run are all answered without waiting for Prefect."""
+
+    def end_with(result: "Result") -> None:
+        if for_github:
+            annotate(result, arguments[kind.paths[0]], json=json)
+        show(result, json=json)
+
     with reporting(kind.command, kind.result_type, json=json, debug=debug) as backstop:
         gc.disable()  # imports make many objects and no garbage, so collecting among them only costs time
+        from autocodabench.core.results import RunFailed
         from autocodabench.procedures.reuse import finished
         from autocodabench.sandbox.backend import require_engine
 
@@ -103,7 +113,7 @@ def _run_flow(kind: "type[Request]", arguments: dict[str, Any], *, json: bool, d
         request.pass_over_strangers_settings()
         if earlier := finished(request):
             log.info("Nothing has changed since the last run in %s. --force runs it again.", request.folder)
-            show(earlier, json=json)
+            end_with(earlier)
         if request.needs_engine:
             require_engine()
         request = leave_folder_under_test(request)
@@ -114,8 +124,11 @@ def _run_flow(kind: "type[Request]", arguments: dict[str, Any], *, json: bool, d
         gc.freeze()
         gc.enable()
         with redirect_stdout(sys.stderr):  # nothing else may print beside the result
-            result = flow(**request.flow_parameters())
-        show(result, json=json)
+            try:
+                result = flow(**request.flow_parameters())
+            except RunFailed as failed:
+                result = failed.result
+        end_with(result)
 
 
 def _show_only(logger: str) -> None:

@@ -79,13 +79,33 @@ def server_stop() -> None:
 def init(
     kind: Annotated[Literal["plan", "spec", "problem", "manifest"], typer.Argument(help="What to write.")] = "plan",
     path: Annotated[str, typer.Argument(help="Where.  [default: plan.md, spec.yaml, problem or manifest.yaml]")] = "",
+    folder: Annotated[str, typer.Argument(help="Where, if PATH is a kind of task.  [default: its name]")] = "",
     data: Annotated[str, Option(metavar="DIR", help="For a spec: draft it from this table, or its folder.")] = "",
 ) -> None:
-    """Write a plan, a spec, a problem folder or a manifest to start from."""
+    """Write a plan, a spec, a problem folder or a manifest to start from.
+
+    `init spec KIND [FOLDER]` writes a working example with its data: classification, regression, multilabel, ranking,
+    forecasting, tagging, segmentation, custom, prepare or images.
+    """
     with reporting("init"):
         from autocodabench.core.errors import InputError
-        from autocodabench.procedures.starters import DEFAULT_NAMES, write_spec, write_starter
+        from autocodabench.procedures.starters import (
+            DEFAULT_NAMES,
+            example_named,
+            write_example,
+            write_spec,
+            write_starter,
+        )
 
+        if kind == "spec" and example_named(path, has_path=bool(folder)):
+            if data:
+                raise InputError(f"The example '{path}' has its own data. Leave out --data, or the kind.")
+            written = write_example(path, Path(folder) if folder else None)
+            typer.echo("\n".join(f"Wrote {each}" for each in written))
+            typer.echo(f"To build it: {shlex.join(['autocodabench', 'build', str(written[0])])}")
+            return
+        if folder:
+            raise InputError(f"init {kind} takes one path. Remove '{folder}'.")
         target = Path(path or DEFAULT_NAMES[kind])
         if kind == "spec":
             write_spec(target, Path(data).expanduser() if data else None)

@@ -2,14 +2,14 @@
 
 import json as jsonlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.working_folder import pass_over_if_inside
-from flows.cli.console import Debug, Json, reporting, show
+from flows.cli.console import Debug, Format, Json, annotate, reporting, show
 
 
 def spec(
@@ -41,6 +41,10 @@ def spec(
 def validate(
     bundle: Annotated[str, Argument(help="The bundle's folder or zip. It is not changed.")] = "",
     list_checks: Annotated[bool, Option("--list", help="Print the checks.")] = False,
+    fail_on: Annotated[
+        Literal["error", "warning"], Option(help="Also fail on a warning that is not accepted.")
+    ] = "error",
+    format: Format = "text",
     out: Annotated[str, Option(metavar="DIR", help="Also write result.json and report.html here.")] = "",
     json: Json = False,
     debug: Debug = False,
@@ -57,12 +61,14 @@ def validate(
         if not bundle:
             raise InputError("validate needs a bundle's folder or zip, or --list.")
         pass_over_if_inside([Path(bundle)])
-        result = validate(Path(bundle))
+        result = validate(Path(bundle), fail_on)
         if out:
             from autocodabench.core.runs.saving import save_alone
             from autocodabench.report.html import as_html
 
             save_alone(result, Path(out), Path(bundle), as_html)
+        if format == "github":
+            annotate(result, bundle, json=json)
         show(result, json=json)
 
 

@@ -38,7 +38,11 @@ class Phase:
     max_submissions: int | None = 100
     max_per_day: int | None = 5
     states_caps: bool = False
+    states_time_limit: bool = False
+    hides_logs: bool = False
+    hides_predictions: bool = False
     hides_scores: bool = False
+    names_kit: bool = False  # whether or not the bundle holds it
     public_data: str | None = None
     starting_kit: str | None = None
 
@@ -64,7 +68,9 @@ class Competition:
     phases: list[Phase] = field(default_factory=list)
     solutions: list[Solution] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)  # of the first leaderboard, the only one in use
+    names_solution: bool = False  # whether or not the bundle holds it
     primary_index: int = 0
+    submission_rule: str = "Add"
     shares_programs: bool = False
     shares_input_data: bool = False
     detailed_results: bool = False
@@ -84,6 +90,9 @@ class Competition:
 
     def phases_of(self, task: Task) -> list[Phase]:
         return [phase for phase in self.phases if task.index in phase.tasks]
+
+    def tasks_of(self, phase: Phase) -> list[Task]:
+        return [task for task in self.tasks if task.index in phase.tasks]
 
     def time_limit(self, task: Task) -> int:
         """The tightest limit under which this task runs."""

@@ -63,7 +63,7 @@ def sift(packed: Tree, named: set[str]) -> Bundle:
             left_out[omissions.outermost(name)] = reason
             omitted[name] = entries[name]
     for link in packed.links:
-        reason = omissions.of_folder(link)
+        reason = omissions.of_folder(link) or (None if omissions.is_used(link) else "link")
         if not reason:
             raise _link_refused(packed.label, link, "It is a link, which a zip cannot carry to the platform.")
         left_out[omissions.outermost(link)] = reason
@@ -154,12 +154,12 @@ class _FolderReader:
             self._left_out[name] = reason
         elif not self._follow_links:
             raise self._refused(name, "It is a link or a special file, which is never followed here.")
-        elif os.path.isfile(target):
-            if not is_inside or is_key_file(target.name) or self._is_hidden(target.parent):
-                raise self._refused(name, f"It is a link to {target}, which is not one of the bundle's files.")
+        elif os.path.isfile(target) and is_inside and not (is_key_file(target.name) or self._is_hidden(target.parent)):
             self._add_file(name)
         elif not self._omissions.is_used(name):
             self._left_out[name] = "link"
+        elif os.path.isfile(target):
+            raise self._refused(name, f"It is a link to {target}, which is not one of the bundle's files.")
         elif not os.path.isdir(target):
             raise self._refused(name, "It is a special file, or a link that leads nowhere.")
         elif any(place.is_relative_to(target) for place in chain) or self._is_private(target):

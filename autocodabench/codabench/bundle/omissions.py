@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from autocodabench.codabench.bundle.competition import TASK_PARTS, YAML_FILE
-from autocodabench.codabench.bundle.document import YamlError, load_yaml
+from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
 from autocodabench.core.clutter import is_clutter
 from autocodabench.core.text import decode
 
@@ -38,6 +38,10 @@ def named_paths(competition_yaml: bytes) -> set[str]:
         root, _ = load_yaml(decode(competition_yaml) or "", YAML_FILE)
     except YamlError:
         return set()
+    return paths_named_in(root)
+
+
+def paths_named_in(root: Node) -> set[str]:
     paths = {posixpath.normpath(path) for path in _paths_in(root.value)}
     return {"" if path == "." else path for path in paths}
 

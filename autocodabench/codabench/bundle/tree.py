@@ -1,6 +1,7 @@
 """One read-only view of a folder, a zip, or a zip inside either, behind the limits on what we open."""
 
 import hashlib
+import io
 import lzma
 import os
 import posixpath
@@ -169,6 +170,10 @@ class Tree:
 
 def _entries_below(start: str, entries: dict[str, Entry]) -> dict[str, Entry]:
     return {path.removeprefix(start): entry for path, entry in entries.items() if path.startswith(start)}
+
+
+def bytes_entry(content: bytes) -> Entry:
+    return Entry(len(content), partial(io.BytesIO, content))
 
 
 def file_entry(path: Path | str) -> Entry:

@@ -4,14 +4,17 @@ import posixpath
 import re
 import uuid
 from collections.abc import Collection
+from datetime import datetime
 from functools import cached_property
 
+from autocodabench.codabench.bundle.commands import read_metadata
 from autocodabench.codabench.bundle.document import Node
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.codabench.checks.path_hints import PathHints
 from autocodabench.core.errors import LimitExceeded
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
-from autocodabench.core.text import did_you_mean, nearest
+from autocodabench.core.text import did_you_mean
 
 MAX_PAGE_BYTES = 64 * 1024**2
 MAX_INTEGER = 2**31 - 1
@@ -28,9 +31,12 @@ class Fields:
         self.tree = tree
         self.findings: list[Finding] = []
         self.path_faults: list[Finding] = []  # those of them about the path of a program, data, a kit or a solution
+        self.named: set[str] = set()  # every path that the document names
+        self.datasets: list[tuple[Node, str]] = []  # the parts that the site will store, in the order of reading
+        self.dates: list[tuple[Node, datetime, datetime]] = []  # with the year last: as stored, and read day first
 
-    def note(self, id: str, node: Node, message: str, fix: str) -> None:
-        self.findings.append(finding(id, message, fix, line=node.line))
+    def note(self, id: str, node: Node, message: str, fix: str, *, soften: bool = False) -> None:
+        self.findings.append(finding(id, message, fix, line=node.line, soften=soften))
 
     def required(self, node: Node) -> bool:
         if node.value is None:
@@ -134,10 +140,22 @@ class Fields:
             self.note("path-missing", node, f"{node.where} has no value.", "Give a path, or remove the line.")
         elif is_uuid(node.value) and not self.tree.has(node.value):
             self.on_platform(node)
-        else:
-            path = self._existing(node)
+        elif node.value == "":
+            return self._whole_bundle(node)
+        elif (path := self._existing(node)) is not None:
+            self.datasets.append((node, path))
         self.path_faults += self.findings[known:]
         return path
+
+    def _whole_bundle(self, node: Node) -> str | None:
+        """The site joins a blank path to the bundle's folder. As a program, that works only by luck."""
+        can_work = not node.where.endswith("_program") or bool(read_metadata(self.tree).command)
+        message = f"{node.where} is blank, so the site takes the whole bundle for it, reference data included."
+        self.note("path-blank", node, message, "Remove the line, or give a path.", soften=can_work)
+        if can_work:
+            return ""
+        self.path_faults.append(self.findings[-1])
+        return None
 
     def held(self, node: Node) -> str | None:
         """A path that the site does not look at, if the bundle holds it."""
@@ -182,33 +200,12 @@ class Fields:
         if self.tree.has(path):
             return path
         message = f"{node.where} names {node.shown}, which is not in the bundle."
-        self.note("path-missing", node, message, self._hint(path))
+        self.note("path-missing", node, message, self._hints.for_missing(path, node.where))
         return None
 
-    def _hint(self, path: str) -> str:
-        if (folder := path.removesuffix(".zip")) in self.tree.folders:
-            return f"There is a folder '{folder}': name that, or zip its contents as '{path}'."
-        if f"{path}.zip" in self.tree.files:
-            return f"Did you mean '{path}.zip'?"
-        for name in self._shallow:
-            if "\\" in name and name.replace("\\", "/").startswith(path):
-                return f"The zip spells its paths with backslashes ('{name}'). Zip it with another tool."
-        if match := self._similar_path(path):
-            return f"Did you mean '{match}'?"
-        return "Add it, or correct the path (relative to competition.yaml)."
-
-    def _similar_path(self, path: str) -> str | None:
-        if len(self.findings) >= 200:  # the search is slow, and so many hints help nobody
-            return None
-        same_name = (name for name in self._shallow if posixpath.basename(name) == posixpath.basename(path))
-        return nearest(path, self._shallow) or next(same_name, None)
-
     @cached_property
-    def _shallow(self) -> list[str]:
-        """The paths nearest to the top of the bundle, among which hints are sought."""
-        paths = [*self.tree.folders - {""}, *self.tree.files]
-        paths.sort(key=lambda name: (name.count("/"), name))
-        return paths[:2000]
+    def _hints(self) -> PathHints:
+        return PathHints(self.tree, self.named)
 
 
 def is_uuid(value: object) -> bool:

@@ -26,6 +26,7 @@ def read_leaderboards(fields: Fields, node: Node, competition: Competition) -> N
             continue
         competition.columns = columns
         competition.primary_index = primary_index
+        competition.submission_rule = rule
         if columns and competition.primary is None:
             message = f"primary_index is {primary_index}, and no column has that index: the leaderboard page will fail."
             fix = f"Set primary_index to one of {listing(column.index for column in columns)}."

@@ -17,6 +17,11 @@ from autocodabench.core.results import Finding
 from autocodabench.core.text import MAX_TEXT_BYTES, did_you_mean, nearest
 
 SCRIPTS = (".py", ".sh", ".r", ".R", ".jl", ".js", ".pl", ".rb")
+_NEEDED_FILE = re.compile(
+    r"(?i)(?!(.*/)?scores\.)[\w./-]+\.(jar|py[cz]?|sh|r|jl|js|pl|rb|m|lua|php|go|java|dll|exe|ipynb"
+    r"|ya?ml|json|toml|ini|cfg|conf|xml|txt|[ct]sv|pkl|npy|npz|pth?|h5|onnx|bin|model)"
+)
+_WRITES = re.compile(r"\d?>+|tee|-o|--?[\w-]*(out|log|save|report|result|score)[\w-]*")
 _OPERATOR = re.compile(r"&&|\|\|?|;|&|\d?>.*|<.*")
 _NEVER_MOUNTED = re.compile(r"/app/(ingestion_program|submission)\b")
 _INSTALLS = re.compile(r"^[^#\n]{0,200}\b(pip3?|conda|apt-get)[\"', ]+install\b", re.M)
@@ -64,7 +69,7 @@ def _check_task(tree: Tree, task: Task) -> Iterator[Finding]:
     for role in ("input_data", "reference_data"):
         path = task.parts.get(role, "")
         wrapper = tree.part(path).wrapper() if path in tree.files else None
-        if wrapper and not _names_folder(code, wrapper):
+        if wrapper and not names_folder(code, wrapper):
             message = (
                 f"Everything in this zip is inside '{wrapper}/'. The worker keeps that folder, and no program names it."
             )
@@ -79,7 +84,7 @@ def _check_task(tree: Tree, task: Task) -> Iterator[Finding]:
         yield finding("ingestion-during-scoring", message, fix, line=task.line)
 
 
-def _names_folder(code: str, folder: str) -> bool:
+def names_folder(code: str, folder: str) -> bool:
     return bool(re.search(rf"[\"'/]{re.escape(folder)}[\"'/]", code))
 
 
@@ -107,6 +112,7 @@ class _Program:
         yield from self._check_shell(shlex.split(self.metadata.command))
         yield from self._check_placeholders(self.metadata.command, words)
         yield from self._check_files(words)
+        yield from self._check_other_files(words)
         yield from self._check_sources()
 
     def _at_command(self, id: str, message: str, fix: str, soften: bool = False) -> Finding:
@@ -200,6 +206,22 @@ class _Program:
             yield self._at_command("command-file", f"The command runs {script}, which is not in the program.", fix)
         elif script.endswith(".py"):
             yield from self._check_syntax(script, words[0])
+
+    def _check_other_files(self, words: list[str]) -> Iterator[Finding]:
+        """Such as a jar, or settings. Only warnings, as the program may write the file, or never read it."""
+        script = next((_in_program(word) for word in words[1:] if not word.startswith("-")), None) or ""
+        if _runs_shell(words):
+            words = words[-1].split()
+        for before, word in itertools.pairwise(words):
+            flag, _, value = word.partition("=") if "=" in word else (before, "", word)
+            if _WRITES.fullmatch(flag) or before == "-m":
+                continue
+            for name in filter(None, map(_in_program, value.split(":"))):
+                is_reported = name == script and name.endswith(SCRIPTS)
+                if _NEEDED_FILE.fullmatch(name) and not self.tree.has(name) and not is_reported:
+                    fix = did_you_mean(name, list(self.tree.files)[:500], "Add the file, or correct the command.")
+                    message = f"The command names {name}, which is not in the program."
+                    yield self._at_command("command-file", message, fix, soften=True)
 
     def _check_syntax(self, script: str, interpreter: str) -> Iterator[Finding]:
         if self.tree.files[script].size > MAX_TEXT_BYTES:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 from autocodabench.codabench.bundle.competition import YAML_FILE, Competition
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
+from autocodabench.codabench.bundle.omissions import paths_named_in
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.checks.contents import check_names
 from autocodabench.codabench.checks.fields import Fields
 from autocodabench.codabench.checks.programs import check_programs
+from autocodabench.codabench.checks.schedule import check_ambiguous_dates
+from autocodabench.codabench.checks.storage import check_storage
 from autocodabench.codabench.checks.version1 import read_version1
 from autocodabench.codabench.checks.version2 import read_version2
 from autocodabench.core.errors import LimitExceeded
@@ -36,8 +39,11 @@ def read_bundle(tree: Tree) -> Lint:
     document = _load(fields)
     if document is None:
         return Lint(findings=fields.findings)
+    fields.named = paths_named_in(document)
     read = read_version2 if _is_version2(fields, document) else read_version1
     competition = read(fields, document)
+    check_ambiguous_dates(fields)
+    check_storage(fields)
     found = [*fields.findings, *check_names(fields.tree), *check_programs(fields.tree, competition)]
     return Lint(competition, tidy(found), fields.tree, fields.path_faults)
 

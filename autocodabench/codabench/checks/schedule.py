@@ -43,10 +43,30 @@ def read_date(fields: Fields, node: Node, *, required: bool = False) -> datetime
         fields.note("date-offset-dropped", node, message, _WRITE)
     if not complete:
         fields.note("date-ambiguous", node, f"{node.where} is incomplete; the day of upload fills it in.", _WRITE)
-    elif day_first.date() != stored.date() and not re.match(r"\s*\d{4}", value):
-        message = f"{node.where} is {node.shown}: the site reads {stored:%d %B %Y}, not {day_first:%d %B %Y}."
-        fields.note("date-ambiguous", node, message, _WRITE)
+    elif not re.match(r"\s*\d{4}", value):
+        fields.dates.append((node, stored, day_first.replace(tzinfo=None)))
     return stored
+
+
+def check_ambiguous_dates(fields: Fields) -> None:
+    """A date such as 2-1-2027 is no doubt where its neighbours show that the month comes first."""
+    orders = {_order_shown(node.value, stored) for node, stored, _ in fields.dates} - {None}
+    as_stored = [stored for _, stored, _ in fields.dates]
+    day_first = [other for _, _, other in fields.dates]
+    only_so_in_order = as_stored == sorted(as_stored) and day_first != sorted(day_first)
+    if orders == {"month first"} or (not orders and only_so_in_order):
+        return
+    for node, stored, other in fields.dates:
+        if other.date() != stored.date():
+            message = f"{node.where} is {node.shown}: the site reads {stored:%d %B %Y}, not {other:%d %B %Y}."
+            fields.note("date-ambiguous", node, message, _WRITE)
+
+
+def _order_shown(text: str, stored: datetime) -> str | None:
+    first = re.match(r"\s*(\d\d?)[-/. ]\d", text)
+    if not first or stored.day <= 12:
+        return None
+    return "day first" if int(first[1]) > 12 else "month first"
 
 
 def _readings(value: object) -> tuple[datetime, datetime, bool] | None:
@@ -83,7 +103,11 @@ def read_phase(
         max_submissions=_cap(fields, node["max_submissions"], 100),
         max_per_day=_cap(fields, node["max_submissions_per_day"], 5),
         states_caps=node["max_submissions"].present or node["max_submissions_per_day"].present,
+        states_time_limit=bool(seconds),
+        hides_logs=hides["hide_output"],
+        hides_predictions=hides["hide_output"] or hides["hide_prediction_output"],
         hides_scores=hides["hide_output"] or hides["hide_score_output"],
+        names_kit=node["starting_kit"].present,
         public_data=fields.dataset(node["public_data"]),
         starting_kit=fields.dataset(node["starting_kit"]),
     )

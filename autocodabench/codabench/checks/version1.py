@@ -7,6 +7,7 @@ from autocodabench.codabench.bundle.document import Node
 from autocodabench.codabench.checks import schedule
 from autocodabench.codabench.checks.fields import MAX_INTEGER, Fields
 from autocodabench.codabench.checks.leaderboards import note_unused
+from autocodabench.codabench.checks.old_keys import OLD_KEYS, note_old_keys
 from autocodabench.codabench.checks.version2 import SHARED_KEYS, in_order, read_parts, read_shared
 from autocodabench.core.results import Column
 
@@ -20,7 +21,8 @@ PHASE_KEYS = {
 def read_version1(fields: Fields, root: Node) -> Competition:
     fix = "Version 2 adds solutions and computed columns."
     fields.note("old-format", root["version"], "The bundle is in the old format.", fix)
-    fields.mapping(root, TOP_KEYS)
+    fields.mapping(root, TOP_KEYS | OLD_KEYS.keys())
+    note_old_keys(fields, root)
     image = root["competition_docker_image"]
     competition = read_shared(fields, root, image if image.value else None)
     competition.version = 1
@@ -44,7 +46,7 @@ def _values(fields: Fields, node: Node, known: set[str] | None = None) -> dict[o
 
 
 def _read_phases(fields: Fields, root: Node, competition: Competition) -> None:
-    entries = list(_values(fields, root["phases"], PHASE_KEYS).values())
+    entries = list(_values(fields, root["phases"], PHASE_KEYS | OLD_KEYS.keys()).values())
     for entry in entries:
         if not entry["phasenumber"].present:
             fields.required(entry["phasenumber"])

@@ -11,6 +11,7 @@ from autocodabench.codabench.checks.leaderboards import read_leaderboards
 from autocodabench.codabench.checks.logo import check_logo
 from autocodabench.core.text import listing
 
+SAFE_TITLE = 200
 SHARED_FLAGS = (
     *("enable_detailed_results", "make_programs_available", "make_input_data_available", "auto_run_submissions"),
     *("show_detailed_results_in_submission_panel", "show_detailed_results_in_leaderboard"),
@@ -23,7 +24,8 @@ TOP_KEYS = {
     *("terms", "pages", "tasks", "solutions", "leaderboards", "docker_image"),
     *("competition_type", "contact_email", "reward", "fact_sheet", "tags"),
 }
-TASK_KEYS = {"index", "key", "name", "description", "ingestion_only_during_scoring", *TASK_PARTS}
+# The site's own export writes a task's `is_public` and a phase's `solutions`, so they are not worth a warning.
+TASK_KEYS = {"index", "key", "name", "description", "ingestion_only_during_scoring", "is_public", *TASK_PARTS}
 PHASE_KEYS = {
     "index",
     "name",
@@ -32,6 +34,7 @@ PHASE_KEYS = {
     "tasks",
     "auto_migrate_to_this_phase",
     "max_submissions_scope",
+    "solutions",
     *schedule.SHARED_KEYS,
 }
 SOLUTION_KEYS = {"index", "tasks", "path", "key", "name", "description"}
@@ -61,6 +64,7 @@ def read_version2(fields: Fields, root: Node) -> Competition:
     competition.tasks = list(tasks.values())
     _read_phases(fields, root["phases"], tasks, competition)
     if root["solutions"].value:
+        competition.names_solution = True
         _read_solutions(fields, root["solutions"], tasks, competition)
     read_leaderboards(fields, root["leaderboards"], competition)
     return competition
@@ -87,6 +91,12 @@ def read_shared(fields: Fields, root: Node, image: Node | None) -> Competition:
         competition.image_line = image.line
     if competition.has_queue:
         fields.on_platform(root["queue"])
+    if SAFE_TITLE < len(competition.title) <= 256:
+        message = (
+            f"The title has {len(competition.title)} characters. The site adds it to a name of at most 255, so"
+            " unpacking can fail, yet leave a competition behind."
+        )
+        fields.note("title-long", root["title"], message, f"Shorten it to {SAFE_TITLE} characters.")
     fields.text(root["description"])
     check_logo(fields, root["image"])
     return competition

@@ -92,6 +92,7 @@ class Outputs:
             start = max(0, size - MAX_STREAM_BYTES)
             text = os.pread(file.fileno(), MAX_STREAM_BYTES, start).decode(errors="replace")
             file.truncate(0)
+            os.lseek(file.fileno(), 0, os.SEEK_SET)  # else the next output would follow a gap of NULs
             self.size += len(text)
             if text and self.size <= MAX_OUTPUT_BYTES:
                 self.items.append({"output_type": "stream", "name": name, "text": text})

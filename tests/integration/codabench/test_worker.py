@@ -239,11 +239,11 @@ def test_ingestion_during_scoring_runs_beside_the_scorer():
     assert not list(Path("runs/bundle/run_logs/baseline/attempt_1").glob("1-*/scoring.stderr.txt"))
 
 
-def test_the_first_real_cause_is_shown_with_what_that_step_saw():
+def test_the_first_real_cause_is_shown_with_where_to_mend_it():
     Path("s.zip").write_bytes(zipped({"model.py": "\nraise KeyError('mine')"}))
     result = outcome(score, tiny_bundle(), "s.zip")
     assert (result.stage_failed, "KeyError: 'mine' (model.py, line 2)" in result.error) == ("ingestion", True)
-    assert "/app/input_data: rows.txt" in result.findings[0].fix
+    assert result.findings[0].fix.startswith("Correct model.py at line 2")
 
 
 @pytest.mark.parametrize(

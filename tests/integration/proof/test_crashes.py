@@ -115,7 +115,7 @@ def test_a_shipped_file_does_not_prove_an_ingestion_whose_output_is_refused():
     [("", "1.27", True), (REFUSES_SHIPPED, "1.27", False), (REFUSES_SHIPPED, "1.25", True)],
     ids=["plain", "guarded", "guarded, on the old worker"],
 )
-def test_check_tries_predictions_shipped_beside_a_crashing_model(scorer, worker, warns):
+def test_check_tries_predictions_shipped_beside_a_crashing_model(scorer, worker, warns, audited):
     result = check(str(tiny_bundle({"scoring/score.py": scorer + SCORER})), worker=worker)
     assert ("shipped-predictions" in ids(result, "warning")) == warns
 
@@ -125,7 +125,7 @@ def test_check_tries_predictions_shipped_beside_a_crashing_model(scorer, worker,
     ["open(__file__ + '.cache', 'w')", "try: open(__file__ + '.cache', 'w')\nexcept OSError: raise SystemExit(3)"],
     ids=["shown", "hidden"],
 )
-def test_a_bundle_that_runs_only_on_the_old_worker_passes_check_with_a_warning(writes):
+def test_a_bundle_that_runs_only_on_the_old_worker_passes_check_with_a_warning(writes, audited):
     result = check(str(tiny_bundle({"solution/model.py": writes + MODEL})))
     (warning,) = [each for each in result.findings if each.id == "old-worker-only"]
     assert result.baseline_scores == {"accuracy": 0.75} and "--worker 1.25" in warning.fix

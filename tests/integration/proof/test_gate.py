@@ -163,14 +163,16 @@ def test_red_means_no_zip_not_even_a_stale_one_and_no_blind_retry(files, kind, c
     assert not earlier.exists() and Path("runs/bundle/revisions/1/bundles/tiny.zip").exists()
 
 
-def test_check_scores_tumours_and_leaves_the_source_untouched():
+def test_check_scores_tumours_and_leaves_the_source_untouched(audited):
     before = Tree.of(TUMOURS)
     digest, clutter = before.digest, set(before.clutter)
     result = check(str(TUMOURS))
     assert result.baseline_scores == pytest.approx({"balanced_accuracy": 0.987515}, abs=1e-6)
     assert Tree.of(Path(result.zip_path)).digest == digest == Tree.of(TUMOURS).digest
     assert (result.cells_executed, set(Tree.of(TUMOURS).clutter)) == (3, clutter)
-    assert not ids(result) & {"bad-submission-scored", "score-varies"}
+    # This scorer takes any whole number for a label, and any file of that name for the model's output.
+    faults = {probe.name for probe in result.probes if not probe.sound}
+    assert faults == {"shipped", "out-of-range"} and result.intervals[0].low < 0.987515
 
 
 def test_check_zips_flat_without_clutter_and_names_the_image_that_passed():
@@ -197,7 +199,7 @@ def test_check_needs_something_to_run_but_not_a_notebook():
     assert "no-notebook" in ids(check(str(bundle), solution="solution"), "warning")
 
 
-def test_check_warns_of_a_scorer_that_scores_anything_and_of_scores_that_vary():
+def test_check_warns_of_a_scorer_that_scores_anything_and_of_scores_that_vary(audited):
     lenient = "import json, random; json.dump({'accuracy': random.random()}, open('/app/output/scores.json', 'w'))"
     result = check(str(tiny_bundle({"scoring/score.py": lenient})))
     assert sorted(each.message.split()[1] for each in result.findings if each.id == "bad-submission-scored") == [

@@ -100,8 +100,8 @@ def test_what_is_past_our_limits_is_refused(files):
     assert (result.status, ids(result)) == ("error", {"limit"})
 
 
-def test_a_link_to_a_file_outside_the_bundle_is_refused():
-    os.symlink(write(".", {"private.md": "x"}) / "private.md", tiny_bundle() / "link.md")
+def test_a_link_to_a_file_outside_the_bundle_is_refused_where_it_is_used():
+    os.symlink(write(".", {"private.md": "x"}) / "private.md", tiny_bundle() / "kit/link.md")
     assert "link.md" in validate(Path("bundle")).error
 
 

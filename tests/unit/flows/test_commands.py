@@ -20,7 +20,7 @@ from flows.run import app
 
 EACH = pytest.mark.parametrize("name", COMMANDS)
 ONLY_IN_THE_FORM = {"plan_text"}
-ONLY_ON_THE_COMMAND_LINE = {"json", "debug"}
+ONLY_ON_THE_COMMAND_LINE = {"format", "json", "debug"}
 
 
 class Built(Exception):

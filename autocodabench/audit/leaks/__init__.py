@@ -1,0 +1,1 @@
+"""Leaks, found by what they reveal of the test labels."""
