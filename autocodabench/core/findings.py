@@ -164,7 +164,14 @@ RUNTIME = {
     "image-stale": Check("warning", "The image could not be pulled, so an older local copy ran"),
     "image-large": Check("warning", "The image is over 10 GB, and may fail to pull"),
 }
-CHECKS = STATIC | RUNTIME
+LIVE = {
+    "entry-failed": Check("warning", "In `rank`: an entry got no score"),
+    "entry-skipped": Check("warning", "In `rank`: a file is no submission, or cannot be read"),
+    "entries-identical": Check("warning", "In `rank`: entries have the same code or predictions"),
+    "no-intervals": Check("info", "In `rank`: the test set cannot be resampled"),
+    "ranking-differs": Check("warning", "In `rank`: scores or ranks differ from the site's"),
+}
+CHECKS = STATIC | RUNTIME | LIVE
 
 
 def finding(
@@ -192,7 +199,7 @@ def as_markdown(checks: dict[str, Check]) -> str:
 
 
 def as_text() -> str:
-    groups = {"Static checks (validate)": STATIC, "Found by running": RUNTIME}
+    groups = {"Static checks (validate)": STATIC, "Found by running": RUNTIME, "Publishing and ranking": LIVE}
     return "\n\n".join(
         "\n".join([title, *(f"  {id:26}{check.level:10}{check.summary}" for id, check in checks.items())])
         for title, checks in groups.items()

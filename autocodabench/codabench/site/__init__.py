@@ -1,0 +1,1 @@
+"""A Codabench site, through its HTTP API."""
