@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     )
     idle_minutes: float = 15
     outage_seconds: float = Field(default=40, gt=0)
+    site_seconds: float = Field(default=60, gt=0)
 
     @field_validator("home")
     @classmethod
