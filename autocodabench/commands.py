@@ -56,6 +56,18 @@ COMMANDS = {
         "autocodabench.procedures.reformat:ReformatRequest",
         "flows.reformat:reformat",
     ),
+    "publish": Command(
+        "Put a proven zip on a site, or update a competition.",
+        "autocodabench.procedures.publish_request:PublishRequest",
+        "flows.publish:publish",
+        in_manifests=False,
+    ),
+    "pull": Command(
+        "Fetch a competition's bundle, submissions and scores.",
+        "autocodabench.procedures.pull:PullRequest",
+        "flows.pull:pull",
+        in_manifests=False,
+    ),
     "approach": Command(
         "Run one experiment against a hidden grader.",
         "autocodabench.procedures.experiment_requests:ApproachRequest",

@@ -30,6 +30,9 @@ deployments:
   - {<<: *gpu, entrypoint: flows.score.score}
   - {<<: *cpu, entrypoint: flows.reformat.reformat}
   - {<<: *gpu, entrypoint: flows.reformat.reformat}
+  - {<<: *cpu, entrypoint: flows.publish.publish}
+  - {<<: *gpu, entrypoint: flows.publish.publish}
+  - {<<: *cpu, entrypoint: flows.pull.pull}
   - {<<: *cpu, entrypoint: flows.approach.approach}
   - {<<: *gpu, entrypoint: flows.approach.approach}
   - {<<: *cpu, entrypoint: flows.search.search}

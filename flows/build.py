@@ -17,6 +17,7 @@ from autocodabench.procedures.build import (
     plan_path,
     require_understood,
 )
+from autocodabench.procedures.passed_zips import remember_zip
 from tasks.bundles import (
     answer_questions,
     equip_author,
@@ -120,4 +121,5 @@ def build(
             done.audited.remarks = review_pages(done.bench, done.assistant)
         require_no_warnings(request, done.result(interrupted=False))
         done.zipped = zip_bundle(done.bench)
+    remember_zip(run.result)
     return run.result

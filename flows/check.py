@@ -8,6 +8,7 @@ from autocodabench.core.results import BundleResult
 from autocodabench.procedures.auditing import Audited, require_no_warnings
 from autocodabench.procedures.check import CheckProgress, CheckRequest
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
+from autocodabench.procedures.passed_zips import remember_zip
 from tasks.bundles import (
     copy_bundle,
     probe_scorers,
@@ -94,4 +95,5 @@ def check(
             done.audited.remarks = review_pages(done.bench, done.assistant)
         require_no_warnings(request, done.result(interrupted=False))
         done.zipped = zip_bundle(done.bench)
+    remember_zip(run.result, made_from=request.audited)
     return run.result

@@ -9,6 +9,7 @@ from autocodabench.spec.reader import fields
 TABLES = {
     "static checks": findings.as_markdown(findings.STATIC),
     "runtime checks": findings.as_markdown(findings.RUNTIME),
+    "live checks": findings.as_markdown(findings.LIVE),
     "plan fields": fields.as_markdown(),
 }
 

@@ -11,7 +11,7 @@ from autocodabench.codabench.directions import higher_is_better
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.text import listing
-from autocodabench.sandbox.image_names import IMAGE_NAME
+from autocodabench.sandbox.image_names import IMAGE_NAME, OUR_IMAGE
 
 # Names without a namespace are Docker's official images. These are the ones a competition might use.
 OFFICIAL_IMAGES = {
@@ -50,9 +50,8 @@ def _check_image(competition: Competition) -> Iterator[Finding]:
             yield finding("image-name", f"'{image}' is not a valid image name.", fix, line=line)
     elif _is_local(image, parts):
         message = f"The platform pulls the image before every step, and '{image}' is in no public registry."
-        fix = (
-            f"Publish it (docker tag {image} YOU/NAME:1 && docker push YOU/NAME:1), then rerun with --image YOU/NAME:1."
-        )
+        source = "" if image == OUR_IMAGE else f" --from {image}"
+        fix = f"Run `autocodabench image push YOU/NAME:1{source}`. Then `publish`, or rerun with --image YOU/NAME:1."
         yield finding("image-local", message, fix, line=line)
     elif _can_change(parts):
         message = f"'{image}' can change during the competition."

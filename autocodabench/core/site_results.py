@@ -29,6 +29,7 @@ class PublishResult(CompetitionResult):
     competition_id: int | None = None
     url: str | None = None
     public: bool = False
+    preview: bool = False  # an update without --yes
     runs: list[SiteRun] = []
     changes: list[SiteChange] = []
     zip_path: str | None = None  # what was uploaded or compared

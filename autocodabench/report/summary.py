@@ -1,5 +1,6 @@
 """What every view of a result says. A kind of result that registers nothing here gets its verdict and findings."""
 
+import shlex
 from dataclasses import dataclass, field
 from functools import singledispatch
 from pathlib import Path
@@ -26,6 +27,7 @@ from autocodabench.core.results import (
     SpecResult,
     ValidateResult,
 )
+from autocodabench.core.site_results import PublishResult, PullResult, SiteChange
 from autocodabench.core.text import listing, shorten
 from autocodabench.report.progress import progress_plot
 
@@ -171,6 +173,36 @@ def _reformatting(result: ReformatResult, summary: Summary) -> None:
 
 
 @_describe.register
+def _publication(result: PublishResult, summary: Summary) -> None:
+    _tools(result, summary)
+    pending = [each for each in result.changes if not each.changed]
+    state = "public" if result.public else "private"
+    if result.preview and pending:
+        summary.verdict = "Nothing was changed. --yes makes the changes above."
+    elif result.runs:
+        summary.verdict = f"The site holds the bundle, and its scores agree with ours. It is {state}."
+    else:
+        summary.verdict = f"The site holds the bundle. It is {state}."
+    summary.add_facts({"Competition": result.url, "Zip": result.zip_path, "Replaced": result.replaced_dir})
+    changed = [str(each) for each in result.changes if each.changed]
+    summary.add_lists({"Changed": changed, "Would change": list(map(_pending_change, pending))})
+    runs = []
+    for run in result.runs:
+        runs.append(SolutionRun(solution=f"{run.solution} (here)", task=run.task, scores=run.scores))
+        runs.append(SolutionRun(solution=f"{run.solution} (site)", task=run.task, scores=run.site_scores))
+    summary.add_runs(runs)
+
+
+@_describe.register
+def _pull(result: PullResult, summary: Summary) -> None:
+    summary.verdict = f"Submissions: {result.submissions}, of which this pull fetched {result.fetched}."
+    summary.add_facts({"Competition": result.url, "Bundle": result.bundle_path})
+    summary.add_facts({"Submissions": result.submissions_dir, "Manifest": result.manifest_path})
+    if result.bundle_path and result.submissions_dir and result.submissions:
+        summary.add_facts({"Next": shlex.join(["autocodabench", "rank", result.bundle_path, result.submissions_dir])})
+
+
+@_describe.register
 def _experiments(result: ExperimentResult, summary: Summary) -> None:
     _tools(result, summary)
     if result.best:
@@ -217,6 +249,10 @@ def _cleaning(result: CleanResult, summary: Summary) -> None:
         summary.verdict = f"{total} can be freed. Nothing is removed without --yes."
     sizes = [f"{_megabytes(each.bytes):>12}  {each.path}" for each in result.removable]
     summary.add_lists({"Removed" if result.removed else "Can be removed": sizes, "Kept": result.kept})
+
+
+def _pending_change(change: SiteChange) -> str:
+    return str(change) if change.can_change else f"{change} (cannot be changed from here)"
 
 
 def _tally(probes: list[ProbeRun]) -> str:

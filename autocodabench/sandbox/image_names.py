@@ -11,6 +11,13 @@ IMAGE_NAME = re.compile(
 )
 
 
+def registry_of(name: str) -> str:
+    """As Docker reads a name: its first part is a host only if it has a dot or a port, or is localhost."""
+    first, slash, _ = name.partition("/")
+    is_host = bool(slash) and ("." in first or ":" in first or first == "localhost")
+    return first if is_host else "docker.io"
+
+
 def is_root(user: str) -> bool:
     """Whether an image's USER, which may be empty or have a group after a colon, is root."""
     return user.partition(":")[0] in ("", "0", "root")

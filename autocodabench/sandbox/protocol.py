@@ -56,6 +56,13 @@ class Image(NamedTuple):
     user: str = ""  # as its USER line has it
 
 
+class Offered(NamedTuple):
+    """What a registry gives to anyone under a name."""
+
+    digest: str
+    platforms: set[str]
+
+
 class PullFailed(MachineError):
     """An image could not be pulled. A local copy of it may be out of date."""
 
@@ -100,6 +107,15 @@ class Images(Protocol):
 
     def pull(self, name: str) -> None:
         """Pull it for the worker's platform. Raises PullFailed if that fails, even if there is a local copy."""
+
+    def push(self, image: Image, name: str) -> None:
+        """Give it this name too, and push that with the user's own login."""
+
+    def offered(self, name: str) -> Offered:
+        """Ask its registry with no login, and fetch nothing. Raises PullFailed if a pull would fail."""
+
+    def digests(self, name: str) -> set[str]:
+        """Those under which the local image was pulled from this name's repository, or pushed to it."""
 
     def build_ours(self, packages: list[str] | None = None, tag: str = "") -> str:
         """Build our image, with these packages on top, unless it is there already. Return its name."""

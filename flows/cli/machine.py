@@ -1,7 +1,8 @@
-"""The commands that look after this machine: serve, init, doctor, image and server."""
+"""The commands that look after this machine: serve, init, doctor, login, image and server."""
 
 import importlib
 import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from autocodabench.sandbox.image_names import OUR_IMAGE
 from flows.cli.console import Debug, Json, connect_prefect, leave_folder_under_test, reporting, show
 
 
@@ -41,6 +43,42 @@ def build_image(
         from autocodabench.sandbox.backend import open_images
 
         typer.echo(open_images().build_ours(packages, tag))
+
+
+def push_image(
+    name: Annotated[str, typer.Argument(help="Its name in a registry, such as you/name:1.")],
+    source: Annotated[str, Option("--from", metavar="NAME", help="The local image.")] = OUR_IMAGE,
+    debug: Debug = False,
+) -> None:
+    """Push our image with your own Docker login. `publish` then proves bundles under that name."""
+    with reporting("image", debug=debug):
+        from autocodabench.publishing import images
+        from autocodabench.sandbox.backend import open_images
+
+        images.push_image(open_images(), source, name)
+        typer.echo(name)
+
+
+def login(
+    site: Annotated[str, Option(metavar="URL", help="The site's address. There is no default.")] = "",
+    username: Annotated[str, Option(metavar="NAME", help="Your name or e-mail address there.")] = "",
+    debug: Debug = False,
+) -> None:
+    """Ask a Codabench site for your token, and store it. The password is typed or piped in, and is not stored."""
+    with reporting("login", debug=debug):
+        from autocodabench.codabench.site.address import site_address
+        from autocodabench.procedures.site_request import log_in
+
+        address = site_address(site)
+        username = username or _ask("User name")
+        file = log_in(address, username.strip(), _ask("Password", is_secret=True))
+        typer.echo(f"The token for {address} is stored in {file}")
+
+
+def _ask(question: str, *, is_secret: bool = False) -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt(question, hide_input=is_secret, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 def server_status() -> None:
@@ -149,10 +187,10 @@ def serve(
 
 
 def add_commands(app: typer.Typer) -> None:
-    for function in (serve, init, doctor):
+    for function in (serve, init, doctor, login):
         app.command()(function)
     groups: dict[tuple[str, str], dict[str, Callable[..., None]]] = {
-        ("image", "Our Docker image."): {"build": build_image},
+        ("image", "Our Docker image."): {"build": build_image, "push": push_image},
         ("server", "The local Prefect server."): {"status": server_status, "stop": server_stop},
     }
     for (name, description), commands in groups.items():

@@ -1,5 +1,6 @@
 """The routes of a Codabench site that an organiser needs. The traps of each are met here, and nowhere else."""
 
+import json
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -121,6 +122,12 @@ class Site:
         reply = self._api.read(f"/api/competitions/{number}/get_files/", "list the competition's files")
         return self._parse(reply, replies.Archives)
 
+    def all_that_is_shown(self, number: int) -> str:
+        """The replies that this user gets about a competition and its submissions, as one text."""
+        competition = _unless_hidden(lambda: self._api.read(f"/api/competitions/{number}/", "show the competition"))
+        submissions = _unless_hidden(lambda: self._submissions(number))
+        return json.dumps([competition, submissions])
+
     def start_export(self, number: int) -> None:
         body = {"keys_instead_of_files": False}
         self._api.send("POST", f"/api/competitions/{number}/create_dump/", "export the competition", body)
@@ -132,10 +139,10 @@ class Site:
 
     # Changing one
 
-    def change_competition(self, now: replies.SiteCompetition, values: dict[str, Any]) -> None:
+    def change_competition(self, number: int, values: dict[str, Any]) -> None:
         """`pages` is the whole list. The list of allowed addresses is replaced by every change, so it is sent back."""
-        body = values | {"whitelist_emails": now.whitelist_emails}
-        self._api.set(f"/api/competitions/{now.id}/", "change the competition", body)
+        body = values | {"whitelist_emails": self.competition(number).whitelist_emails}
+        self._api.set(f"/api/competitions/{number}/", "change the competition", body)
 
     def change_phase(self, phase: int, values: dict[str, Any]) -> None:
         self._api.set(f"/api/phases/{phase}/", "change a phase", values)
@@ -174,8 +181,7 @@ class Site:
 
     def submissions(self, competition: int) -> list[replies.Submission]:
         """The oldest first. One that arrives between two pages makes another appear twice."""
-        listed = self._api.read_list("/api/submissions/", "list the submissions", phase__competition=competition)
-        unique = {each.id: each for each in self._parse(listed, list[replies.Submission])}
+        unique = {each.id: each for each in self._parse(self._submissions(competition), list[replies.Submission])}
         return [unique[number] for number in sorted(unique)]
 
     def submission_files(self, number: int) -> dict[str, str]:
@@ -183,7 +189,7 @@ class Site:
         reply = self._api.read(f"/api/submissions/{number}/get_details/", f"name the files of submission {number}")
         logs = self._field(reply, "logs", list[dict[str, str]] | None) or []  # type: ignore[arg-type]
         files = {log.get("name", ""): log.get("data_file", "") for log in logs}
-        return files | {"submission": self._field(reply, "data_file", str)}
+        return files | {"submission": self._field(reply, "data_file", str | None) or ""}  # type: ignore[arg-type]
 
     def delete_submission(self, number: int) -> None:
         path = f"/api/submissions/{number}/"
@@ -192,6 +198,9 @@ class Site:
         except SiteRefused as refusal:
             if refusal.status != 404:
                 raise
+
+    def _submissions(self, competition: int) -> list[Any]:
+        return self._api.read_list("/api/submissions/", "list the submissions", phase__competition=competition)
 
     def _field(self, reply: Any, key: str, kind: type[T]) -> T:
         return self._parse(reply.get(key) if isinstance(reply, dict) else None, kind)

@@ -105,6 +105,21 @@ class SiteCompetition(Reply):
     def _in_order(cls, items: list[Any]) -> list[Any]:
         return sorted(items, key=lambda each: each.index)
 
+    @property
+    def primary_column(self) -> str | None:
+        """Its key."""
+        for board in self.leaderboards[:1]:
+            for column in board.columns:
+                if column.value("index") == board.value("primary_index"):
+                    return str(column.value("key"))
+        return None
+
+    @property
+    def tasks(self) -> list[SiteTask]:
+        """Each once, the oldest first."""
+        unique = {task.id: task for phase in self.phases for task in phase.tasks}
+        return [unique[number] for number in sorted(unique)]
+
 
 class Listed(Reply):
     """A competition in a list."""
@@ -148,6 +163,10 @@ class Submission(Reply):
     @classmethod
     def _its_id(cls, task: object) -> object:
         return task.get("id") if isinstance(task, dict) else task
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
 
     @property
     def by_column(self) -> Scores:

@@ -72,7 +72,8 @@ def _run_folders(folder: Path, depth: int = 0) -> Iterator[Path]:
         return
     if (folder / RUN_LOCK).is_file() and not (folder / RUN_LOCK).is_symlink():
         yield folder
-        yield from _run_folders(folder / "experiments", depth + 1)
+        for inner in ("experiments", "check"):  # the runs that a batch and a publish start
+            yield from _run_folders(folder / inner, depth + 1)
     elif depth < MAX_DEPTH:
         for child in sorted(folder.iterdir()):
             yield from _run_folders(child, depth + 1)

@@ -7,7 +7,8 @@ EVERY_RUN = ("result.json", "report.html", "events.jsonl")
 WORKSPACE = ("approach_details", "controller", "eval", "inputs", "round_state", ".time")
 
 KEPT_ON_RESUME = ("events.jsonl", "transcripts")
-KEPT_ALWAYS = ("last_batch.json",)  # the next batch compares itself with it
+REPLACED = "replaced"  # what an update took off a site, which may have no other copy
+KEPT_ALWAYS = ("last_batch.json", REPLACED)  # the next batch compares itself with the first
 
 
 def is_bundle(name: str) -> bool:

@@ -1,12 +1,15 @@
 """The images of a Docker engine."""
 
 import docker
+from docker.auth import resolve_repository_name
 from docker.errors import NotFound
+from docker.utils import parse_repository_tag
 
 from autocodabench.sandbox.docker.engine import engine_errors
 from autocodabench.sandbox.docker.image_build import build_image
-from autocodabench.sandbox.docker.pulling import pull_image
-from autocodabench.sandbox.protocol import Image
+from autocodabench.sandbox.docker.pulling import ask_registry, pull_image
+from autocodabench.sandbox.docker.pushing import push_image
+from autocodabench.sandbox.protocol import Image, Offered
 
 
 class DockerImages:
@@ -36,9 +39,27 @@ class DockerImages:
     def pull(self, name: str) -> None:
         pull_image(self._client, name)
 
+    def push(self, image: Image, name: str) -> None:
+        push_image(self._client, image, name)
+
+    def offered(self, name: str) -> Offered:
+        return ask_registry(self._client, name)
+
+    def digests(self, name: str) -> set[str]:
+        with engine_errors(f"looking for {name}"):
+            named = self._client.api.inspect_image(name).get("RepoDigests") or []
+        return {each.partition("@")[2] for each in named if _repository(each) == _repository(name)}
+
     def build_ours(self, packages: list[str] | None = None, tag: str = "") -> str:
         return build_image(self._client, packages, tag)
 
     def architecture(self, image: str = "") -> str:
         found = self.find(image) if image else None
         return "aarch64" if found and found.platform == "linux/arm64" else "x86_64"
+
+
+def _repository(name: str) -> tuple[str, str]:
+    """The registry and the path, however they are abbreviated."""
+    untagged, _ = parse_repository_tag(name.partition("@")[0])
+    registry, path = resolve_repository_name(untagged)
+    return registry, path.removeprefix("library/")
