@@ -104,6 +104,20 @@ def sandbox():
 
 
 @pytest.fixture
+def site(monkeypatch):
+    """A stand-in for a Codabench site, with its organiser's token in the environment."""
+    from sites import QUEUE, score_like_the_scorer
+    from stand_in import StandIn
+
+    monkeypatch.setattr("autocodabench.codabench.site.patience.RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setenv("AUTOCODABENCH_SITE_SECONDS", "5")
+    with StandIn(score_like_the_scorer) as running:
+        running.queues.append(QUEUE)
+        monkeypatch.setenv("AUTOCODABENCH_TOKEN", running.token)
+        yield running
+
+
+@pytest.fixture
 def probe(sandbox, tmp_path):
     from autocodabench.repair.probe import Probe
 

@@ -1,11 +1,14 @@
-"""A registry on loopback, with as much of the API as a pull needs. Docker speaks plain HTTP to such an address."""
+"""A registry on loopback, with as much of the API as a pull and a push need. Docker speaks plain HTTP to such an address."""
 
+import base64
 import gzip
 import hashlib
 import json
 import threading
+import uuid
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from docker.errors import NotFound
 from images import tar_of
@@ -31,6 +34,9 @@ class Registry(ThreadingHTTPServer):
         self.stored = {}  # by digest or tag: the media type and the content
         self.is_down = False
         self.requests = 0
+        self.login = None  # "name:password", which a push then needs
+        self.is_private = False  # a pull needs it too
+        self.uploads = {}
 
     def publish(self, *architectures, text="first"):
         """Point the tag at a list of images that each hold one small file."""
@@ -84,7 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
         wanted = self.path.rpartition("/")[2]
         if self.server.is_down:
             return  # the connection closes without an answer
-        if self.path == "/v2/":
+        if self.path == "/v2/" and self.server.login:
+            self._refuse()  # which tells Docker how to log in
+        elif self.server.is_private and not self._is_logged_in():
+            self._refuse()
+        elif self.path == "/v2/":
             self._answer(200, "application/json", b"{}")
         elif wanted in self.server.stored:
             self._answer(200, *self.server.stored[wanted])
@@ -95,10 +105,50 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
-    def _answer(self, status, media_type, content):
+    def do_POST(self):
+        self._receive(str(uuid.uuid4()))
+
+    def do_PATCH(self):
+        self._receive(urlsplit(self.path).path.rpartition("/")[2])
+
+    do_PUT = do_PATCH
+
+    def _receive(self, name):
+        self.connection.settimeout(120)
+        content = self.server.uploads.pop(name, b"") + self._body()
+        if self.server.login and not self._is_logged_in():
+            self._refuse()
+        elif self.command == "PUT":
+            stored = (self.headers["Content-Type"] or "application/octet-stream", content)
+            self.server.stored |= {digest_of(content): stored, name: stored}
+            self._answer(201, "text/plain", b"", **{"Docker-Content-Digest": digest_of(content)})
+        else:
+            self.server.uploads[name] = content
+            place = {"Location": f"/v2/trial/blobs/uploads/{name}", "Range": f"0-{max(len(content) - 1, 0)}"}
+            self._answer(202, "text/plain", b"", **place, **{"Docker-Upload-UUID": name})
+
+    def _body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size))
+            self.rfile.readline()
+        self.rfile.readline()
+        return b"".join(chunks)
+
+    def _is_logged_in(self):
+        return self.headers["Authorization"] == f"Basic {base64.b64encode(self.server.login.encode()).decode()}"
+
+    def _refuse(self):
+        said = json.dumps({"errors": [{"code": "UNAUTHORIZED", "message": "authentication required"}]}).encode()
+        self._answer(401, "application/json", said, **{"WWW-Authenticate": 'Basic realm="trial"'})
+
+    def _answer(self, status, media_type, content, **headers):
         self.send_response(status)
         self.send_header("Docker-Distribution-API-Version", "registry/2.0")
-        self.send_header("Docker-Content-Digest", digest_of(content))
+        for name, value in ({"Docker-Content-Digest": digest_of(content)} | headers).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()

@@ -52,7 +52,7 @@ class SiteFiles:
     @cached_property
     def _task_parts(self) -> dict[str, tuple[int, str]]:
         """For each key, the id of a task that has it, and as which part."""
-        found = {}
+        found: dict[str, tuple[int, str]] = {}
         for task in self._live.tasks:
             detail = self._site.task(task)
             found |= {dataset.key: (task.id, part) for part in TASK_PARTS if (dataset := detail.value(part))}
@@ -63,7 +63,7 @@ class SiteFiles:
         """An export has the tasks' parts as they are. Its dates are cut, and it has no kit, so only those are taken."""
         export = Tree.of(self._export())
         competition = read_bundle(export).competition
-        paths = {}
+        paths: dict[tuple[int, str], str] = {}
         for phase, live_phase in zip(competition.phases, self._live.phases, strict=False):
             pairs = pair_in_phase(competition.tasks_of(phase), live_phase.tasks) or {}
             for task in competition.tasks:

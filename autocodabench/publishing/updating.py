@@ -19,7 +19,7 @@ log = logging.getLogger("autocodabench")
 
 def save_replaced(site: Site, comparison: Comparison, folder: Path) -> None:
     """All of the site's settings and pages, and each file that is about to be replaced."""
-    files = {}
+    files: dict[str, str] = {}  # the key of each
     for difference in comparison.differences:
         key = difference.replacement.old_key if difference.replacement else None
         if key is None:

@@ -189,10 +189,9 @@ def serve(
 def add_commands(app: typer.Typer) -> None:
     for function in (serve, init, doctor, login):
         app.command()(function)
-    groups: dict[tuple[str, str], dict[str, Callable[..., None]]] = {
-        ("image", "Our Docker image."): {"build": build_image, "push": push_image},
-        ("server", "The local Prefect server."): {"status": server_status, "stop": server_stop},
-    }
+    image: dict[str, Callable[..., None]] = {"build": build_image, "push": push_image}
+    server: dict[str, Callable[..., None]] = {"status": server_status, "stop": server_stop}
+    groups = {("image", "Our Docker image."): image, ("server", "The local Prefect server."): server}
     for (name, description), commands in groups.items():
         group = typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
         for command, action in commands.items():

@@ -25,6 +25,8 @@ class StandIn(Records):
         self.on_request = None  # (method, path, done); never with done=True for a request that `fail` keeps undone
         self.paged = False
         self.hides_reference_data = False
+        self.serves_single_files = True  # a later release may not
+        self.queues = []  # the keys of those that exist
         self.quota = 15  # GB
         self.requests = []
         self.faults = []

@@ -70,7 +70,7 @@ def completed(site, request, key):
 
 @route("GET", "/datasets/download/<key>/", anyone=True)
 def download(site, request, key):
-    if not (dataset := site.datasets.find(key=key)):
+    if not (dataset := site.datasets.find(key=key)) or not site.serves_single_files:
         raise Refusal(404)
     return Reply(302, headers={"Location": site.storage.signed(dataset.path)})
 
@@ -177,10 +177,18 @@ def files(site, request, id):
 
 @route("POST", "/api/competitions/<id>/create_dump/")
 def create_dump(site, request, id):
-    """A dump here holds the settings and the terms, and no more."""
+    """A dump here holds the settings, the tasks, and each phase's name and tasks."""
     competition = owned(request, visible(site, request, id))
-    settings = yaml.safe_dump({"version": "2", "terms": "terms.md", **competition.pick(*FROM_YAML)})
-    content = unpacking.zipped({"competition.yaml": settings, "terms.md": competition.terms or ""})
+    files, tasks, phases = {"terms.md": competition.terms or ""}, [], []
+    for phase in site.phases_of(competition):
+        phases.append({"name": phase.name, "start": f"{phase.start:%Y-%m-%d}", "tasks": []})
+        for task in phase.tasks:
+            paths = {part: f"{part}-{task.id}.zip" for part in PARTS if getattr(task, part)}
+            files |= {path: site.content(getattr(task, part)) for part, path in paths.items()}
+            phases[-1]["tasks"].append(len(tasks))
+            tasks.append({"index": len(tasks), "name": task.name, **paths})
+    settings = {"version": "2", "terms": "terms.md", **competition.pick(*FROM_YAML), "tasks": tasks, "phases": phases}
+    content = unpacking.zipped(files | {"competition.yaml": yaml.safe_dump(settings)})
     name = f"{competition.title} Dump #{len(competition.dumps) + 1} Created {now():%Y-%m-%d %H:%M:%S}"
     competition.dumps.append(site.add_dataset(request.user, "competition_bundle", "dump.zip", content, name=name))
     said = "Success. Competition dump is being created."

@@ -103,7 +103,7 @@ class Unpacker:
         settings = clean(COMPETITION, {**settings, "terms": self.page(given["terms"])})
         if (logo := self.files.get(posixpath.normpath(given["image"]))) is None:
             raise BadBundle(f"Unable to find image: {given['image']}")
-        if given.get("queue"):
+        if given.get("queue") and given["queue"] not in site.queues:
             raise BadBundle("There is no such queue.")
         tasks = {task["index"]: self.task(task) for task in given["tasks"]}
         if len(tasks) < len(given["tasks"]):

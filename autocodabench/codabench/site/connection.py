@@ -51,7 +51,7 @@ class Connection:
             if not reply.get("next") or not reply["results"]:
                 return items
             # Behind a proxy the link may name another host, so only its query is taken.
-            query |= dict(httpx.URL(str(reply["next"])).params) or {"page": number}
+            query |= dict(httpx.URL(str(reply["next"])).params) or {"page": str(number)}
         raise self._not_understood(doing)
 
     def set(self, path: str, doing: str, values: dict[str, Any]) -> Any:
