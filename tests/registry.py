@@ -90,7 +90,9 @@ class _Handler(BaseHTTPRequestHandler):
         wanted = self.path.rpartition("/")[2]
         if self.server.is_down:
             return  # the connection closes without an answer
-        if self.path == "/v2/" and self.server.login:
+        if self.path.startswith("/token"):
+            self._give_token()
+        elif self.path == "/v2/" and self.server.login:
             self._refuse()  # which tells Docker how to log in
         elif self.server.is_private and not self._is_logged_in():
             self._refuse()
@@ -117,7 +119,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.connection.settimeout(120)
         content = self.server.uploads.pop(name, b"") + self._body()
         if self.server.login and not self._is_logged_in():
-            self._refuse()
+            denied = {"code": "DENIED", "message": "requested access to the resource is denied"}
+            self._answer(403, "application/json", json.dumps({"errors": [denied]}).encode())
         elif self.command == "PUT":
             stored = (self.headers["Content-Type"] or "application/octet-stream", content)
             self.server.stored |= {digest_of(content): stored, name: stored}
@@ -137,12 +140,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
         return b"".join(chunks)
 
+    def _give_token(self):
+        """As public registries do, it has one for callers with no login too."""
+        is_owner = self.headers["Authorization"] == f"Basic {base64.b64encode(self.server.login.encode()).decode()}"
+        self._answer(200, "application/json", json.dumps({"token": "owner" if is_owner else "anyone"}).encode())
+
     def _is_logged_in(self):
-        return self.headers["Authorization"] == f"Basic {base64.b64encode(self.server.login.encode()).decode()}"
+        return self.headers["Authorization"] == "Bearer owner"
 
     def _refuse(self):
         said = json.dumps({"errors": [{"code": "UNAUTHORIZED", "message": "authentication required"}]}).encode()
-        self._answer(401, "application/json", said, **{"WWW-Authenticate": 'Basic realm="trial"'})
+        how = f'Bearer realm="http://{self.server.host}/token",service="trial"'
+        self._answer(401, "application/json", said, **{"WWW-Authenticate": how})
 
     def _answer(self, status, media_type, content, **headers):
         self.send_response(status)
@@ -152,7 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        if self.command == "GET":
+        if self.command != "HEAD":
             self.wfile.write(content)
 
     def log_message(self, *arguments):

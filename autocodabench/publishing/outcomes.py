@@ -21,14 +21,9 @@ LOG_TAIL_BYTES = 2000
 
 def await_runs(site: Site, number: int, phase: SitePhase, ours: dict[int, SolutionRun]) -> dict[int, Submission]:
     """Its run on each task, once all have ended."""
-    is_released = False
 
     def ended() -> dict[int, Submission] | None:
-        nonlocal is_released
         submission = _read(site, number)
-        if submission.status == "Submitting" and submission.value("auto_run") is False and not is_released:
-            site.release(number)
-            is_released = True
         runs = _by_task(site, submission, list(ours))
         if submission.status in ("Failed", "Cancelled"):
             return dict.fromkeys(ours, submission) | runs

@@ -100,14 +100,14 @@ class Tester:
         """The id of its submission. None if the caps allow none."""
         name = self._name_of(trial)
         in_phase = [each for each in self._earlier if each.phase == trial.phase.id]
-        made = [each for each in in_phase if each.filename == name or each.id == self._journal.now.reruns.get(name)]
-        reruns = {number for other, number in self._journal.now.reruns.items() if other != name}
-        made = [each for each in made if each.id not in reruns]
+        rerun_for = {number: test for test, number in self._journal.now.reruns.items()}
+        made = [each for each in in_phase if rerun_for.get(each.id, each.filename) == name]
         if made and not has_failed(self._site, made[-1]):
-            return made[-1].id
+            is_unstarted = made[-1].status == "Submitting" and made[-1].filename == name
+            return self._released(made[-1].id) if is_unstarted else made[-1].id
         refusal = self._site.why_not_submit(trial.phase.id)
         if refusal is None:
-            return self._submit(trial, name)
+            return self._released(self._submit(trial, name))
         self._refusals[trial.phase.id] = refusal
         same_solution = [each for each in in_phase if _solution_in(each.filename) == _solution_in(name)]
         ended = [each for each in same_solution if each.has_ended]
@@ -124,6 +124,12 @@ class Tester:
         self._site.complete(key)
         has_all_tasks = len(trial.runs) == len(trial.phase.tasks)
         return self._site.submit(key, trial.phase.id, [] if has_all_tasks else list(trial.runs))
+
+    def _released(self, number: int) -> int:
+        """In some competitions, a new submission waits for an organiser to start it."""
+        if self._live.value("auto_run_submissions") is False:
+            self._site.release(number)
+        return number
 
     def _name_of(self, trial: Trial) -> str:
         parts = []

@@ -195,6 +195,13 @@ def create_dump(site, request, id):
     return as_json({"status": said, "details": None, "resulting_competition": None, "created_by": None}, 201)
 
 
+@route("GET", "/api/tasks/")
+def tasks(site, request):
+    rows = [each for each in site.tasks.where(owner=request.user) if request.query.get("search", "") in each.name]
+    shown = ("id", "key", "name", "description", "ingestion_only_during_scoring", "is_public")
+    return page_of(site, request, rows[::-1], lambda each: each.pick(*shown), int(request.query.get("page_size", 10)))
+
+
 @route("GET", "/api/tasks/<id>/")
 def task_detail(site, request, id):
     task = site.tasks.get(id)

@@ -94,6 +94,16 @@ def run_submission(site, request, id):
     return {"id": submission.id}
 
 
+@route("POST", "/api/submissions/<id>/re_run_submission/")
+def re_run_submission(site, request, id):
+    """No cap stops it."""
+    old = site.entries.get(id)
+    require(organises(request.user, old.phase) and old.status in scoring.ENDED)
+    new = scoring.create(site, old.owner, old.phase, old.data)
+    scoring.start(site, new, [each.task for each in site.entries.where(parent=old) or [old]])
+    return {"id": new.id}
+
+
 @route("GET", "/api/submissions/<id>/get_details/", anyone=True)
 def details(site, request, id):
     submission = readable(site, request, id)

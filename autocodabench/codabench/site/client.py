@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -114,9 +114,13 @@ class Site:
         return self._parse(reply or named, replies.TaskDetail)
 
     def listed_task(self, task: replies.SiteTask) -> replies.Reply | None:
-        """Only the list of tasks says when ingestion runs."""
-        listed = _unless_hidden(lambda: self._api.read_list("/api/tasks/", "list your tasks", search=task.name))
-        return next((each for each in self._parse(listed or [], list[replies.Listed]) if each.id == task.id), None)
+        """Only the list of a user's own tasks says when ingestion runs. Its search misreads some names."""
+        for query in ({"search": task.name}, {}):
+            listed = _unless_hidden(partial(self._api.read_list, "/api/tasks/", "list your tasks", **query))
+            for each in self._parse(listed or [], list[replies.Listed]):
+                if each.id == task.id:
+                    return each
+        return None
 
     def archives(self, number: int) -> replies.Archives:
         reply = self._api.read(f"/api/competitions/{number}/get_files/", "list the competition's files")

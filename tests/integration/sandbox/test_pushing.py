@@ -62,7 +62,7 @@ def test_a_pushed_image_can_be_pulled_and_is_proven_under_its_new_name(registry,
     assert name_for_the_site(open_images(), small) == small
 
 
-def test_a_push_with_a_wrong_login_says_how_to_log_in(registry, small):
+def test_a_push_to_anothers_account_says_how_to_log_in(registry, small):
     registry.login = "someone:else"
     with pytest.raises(MachineError, match=f"docker login {registry.host}"):
         push_image(open_images(), small, registry.name)

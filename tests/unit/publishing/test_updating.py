@@ -66,6 +66,7 @@ CHANGES = {
     "phase 'Final', starting_kit": ({}, setting("phases", 1, "starting_kit", value="public")),
     "task 'Last', reference_data": ({"final/labels.txt": "1\n1\n1\n1\n"}, None),
     "task 'Last', input_data": ({}, setting("tasks", 1, "input_data", value="public")),
+    "task 'T', ingestion_only_during_scoring": ({}, setting("tasks", 0, "ingestion_only_during_scoring", value=True)),
     "task 'Last', name": ({}, setting("tasks", 1, "name", value="Hidden")),
 }
 
