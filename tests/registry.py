@@ -119,8 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.connection.settimeout(120)
         content = self.server.uploads.pop(name, b"") + self._body()
         if self.server.login and not self._is_logged_in():
-            denied = {"code": "DENIED", "message": "requested access to the resource is denied"}
-            self._answer(403, "application/json", json.dumps({"errors": [denied]}).encode())
+            self._refuse()
         elif self.command == "PUT":
             stored = (self.headers["Content-Type"] or "application/octet-stream", content)
             self.server.stored |= {digest_of(content): stored, name: stored}
@@ -149,7 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.headers["Authorization"] == "Bearer owner"
 
     def _refuse(self):
-        said = json.dumps({"errors": [{"code": "UNAUTHORIZED", "message": "authentication required"}]}).encode()
+        said = json.dumps({"errors": [{"code": "UNAUTHORIZED", "message": "log in first"}]}).encode()
         how = f'Bearer realm="http://{self.server.host}/token",service="trial"'
         self._answer(401, "application/json", said, **{"WWW-Authenticate": how})
 

@@ -17,7 +17,7 @@ from autocodabench.sandbox.protocol import Offered, PullFailed
 _FAILURES = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 _NO_PLATFORM = re.compile(r"no matching manifest|no match for platform|does not (match|provide) the specified platform")
 _NO_IMAGE = re.compile(r"manifest unknown|name unknown|manifest for \S+ not found|: not found$")
-NO_ACCESS = re.compile(r"access denied|denied: |unauthorized|no basic auth credentials")
+NO_ACCESS = re.compile(r"\bdenied\b(?<!permission denied)|unauthorized|no basic auth credentials")
 NO_ANSWER = re.compile(
     r"dial tcp|connection re(fused|set)|no such host|timeout|deadline exceeded|\bEOF\b|HTTP status: 5\d\d",
     re.IGNORECASE,
