@@ -15,7 +15,7 @@ from types import ModuleType
 
 from autocodabench.core.results import RunFailed
 
-__all__ = ["RunFailed", "approach", "batch", "build", "check", "plan", "reformat", "score", "search"]
+__all__ = ["RunFailed", "approach", "batch", "build", "check", "plan", "rank", "reformat", "score", "search"]
 
 _PACKAGES = ("flows", "tasks")
 _INSTALLED_IN = Path(__file__).resolve().parents[1]
@@ -58,6 +58,7 @@ with _our_packages():
     from flows.build import build
     from flows.check import check
     from flows.plan import plan
+    from flows.rank import rank
     from flows.reformat import reformat
     from flows.score import score
     from flows.search import search

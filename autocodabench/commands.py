@@ -56,6 +56,12 @@ COMMANDS = {
         "autocodabench.procedures.reformat:ReformatRequest",
         "flows.reformat:reformat",
     ),
+    "rank": Command(
+        "Score a folder of submissions, and rank them.",
+        "autocodabench.procedures.rank:RankRequest",
+        "flows.rank:rank",
+        in_manifests=False,
+    ),
     "approach": Command(
         "Run one experiment against a hidden grader.",
         "autocodabench.procedures.experiment_requests:ApproachRequest",

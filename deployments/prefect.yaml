@@ -30,6 +30,8 @@ deployments:
   - {<<: *gpu, entrypoint: flows.score.score}
   - {<<: *cpu, entrypoint: flows.reformat.reformat}
   - {<<: *gpu, entrypoint: flows.reformat.reformat}
+  - {<<: *cpu, entrypoint: flows.rank.rank}
+  - {<<: *gpu, entrypoint: flows.rank.rank}
   - {<<: *cpu, entrypoint: flows.approach.approach}
   - {<<: *gpu, entrypoint: flows.approach.approach}
   - {<<: *cpu, entrypoint: flows.search.search}

@@ -21,8 +21,10 @@ from autocodabench.audit.probes.subject import Edits, Subject
 from autocodabench.audit.sheet import GROUP_NAME, Sheet, match_rows
 from autocodabench.audit.splits import is_training
 from autocodabench.codabench.bundle.commands import read_metadata
+from autocodabench.codabench.bundle.competition import Task
 from autocodabench.codabench.bundle.tree import Tree, bytes_entry, file_entry
 from autocodabench.codabench.scores import NoScores, parse_scores, to_columns
+from autocodabench.codabench.worker import Worker
 from autocodabench.core.results import Interval, Scores
 
 MAX_ROUNDS = 50
@@ -82,9 +84,11 @@ class TestSet:
         return ("the start of the id", starts) if MIN_UNITS <= len(set(starts)) <= len(starts) / 2 else None
 
     def half(self, seed: int) -> Edits:
-        """By their paths below /app/input."""
         units = list(dict.fromkeys(self.groups))
-        chosen = set(Random(seed).sample(units, len(units) // 2))
+        return self.only(set(Random(seed).sample(units, len(units) // 2)))
+
+    def only(self, chosen: set[object]) -> Edits:
+        """The files with these rows or groups alone, by their paths below /app/input."""
         kept = [group in chosen for group in self.groups]
         rows = [row for row, is_kept in zip(self.found.rows, kept, strict=True) if is_kept]
         edits = {f"res/{name}": entry for name, entry in self.found.edits(rows).items()}
@@ -139,6 +143,13 @@ def _spread(values: list[float], score: float) -> float | None:
 
 def score_rounds(subject: Subject, rounds: Iterator[Edits], logs: Path) -> list[Scores]:
     """All in one container, as starting one costs far more than scoring. A round that fails has no scores."""
+    worker, task = with_rounds(subject, rounds, SECONDS + 3 * subject.scored.steps[-1].outcome.seconds)
+    replace(subject, worker=worker, task=task).score({}, logs)
+    return read_rounds(subject, logs)
+
+
+def with_rounds(subject: Subject, rounds: Iterator[Edits], seconds: float) -> tuple[Worker, Task]:
+    """A worker and a task whose scorer goes through these rounds, until the time is up."""
     program = subject.worker.bundle.part(subject.scorer)
     files, lacking = dict(program.files), []
     for number, edits in enumerate(rounds):
@@ -146,13 +157,14 @@ def score_rounds(subject: Subject, rounds: Iterator[Edits], logs: Path) -> list[
         lacking.append([name for name, entry in edits.items() if entry is None])
     command = str(read_metadata(program).command).strip()
     python = re.match(r"\S*python[\d.]*(?=\s)", command)
-    seconds = SECONDS + 3 * subject.scored.steps[-1].outcome.seconds
     driver = f"{python[0] if python else 'python3'} /app/program/{_FOLDER}/rounds.py {seconds} {command}"
     files[f"{_FOLDER}/rounds.py"] = file_entry(inside.__file__)
     files[f"{_FOLDER}/rounds.json"] = bytes_entry(json.dumps(lacking).encode())
     files["metadata.yaml"] = bytes_entry(json.dumps({"command": driver}).encode())
-    worker, task = subject.worker.with_parts(subject.task, scoring_program=Tree("rounds", files))
-    replace(subject, worker=worker, task=task).score({}, logs)
+    return subject.worker.with_parts(subject.task, scoring_program=Tree("rounds", files))
+
+
+def read_rounds(subject: Subject, logs: Path) -> list[Scores]:
     with suppress(OSError, ValueError, TypeError):
         return [_scores_in(each, subject) for each in json.loads((logs / "scoring_output/rounds.json").read_bytes())]
     return []

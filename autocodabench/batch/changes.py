@@ -3,14 +3,13 @@
 import csv
 import io
 import math
-import re
 from pathlib import Path
 
 from autocodabench.codabench.directions import is_timing
 from autocodabench.core.files import write_atomically, write_json
 from autocodabench.core.results import BatchResult, Change, Row
 from autocodabench.core.runs.records import FORMAT, read_model
-from autocodabench.core.text import listing
+from autocodabench.core.text import inert_cell, listing
 
 
 def changes_since(last_batch: Path, rows: list[Row]) -> list[Change]:
@@ -29,18 +28,11 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
     described = {change.name: f"{change.kind}: {change.detail}" for change in changes}
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_inert, ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]))
+    writer.writerow(map(inert_cell, ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]))
     for row in rows:
         cells = [row.name, row.flow, row.status, row.cached, row.within_tolerance, described.get(row.name), row.error]
-        writer.writerow(map(_inert, [*cells, *map(row.scores.get, keys)]))
+        writer.writerow(map(inert_cell, [*cells, *map(row.scores.get, keys)]))
     write_atomically(path, text.getvalue())
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a cell that begins like a formula."""
-    if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell):
-        return f"'{cell}"
-    return cell
 
 
 def _change(old: Row, new: Row) -> Change | None:

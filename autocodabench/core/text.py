@@ -79,6 +79,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", shown_name(text)).encode("utf-8", "replace").decode()
 
 
+def inert_cell(cell: object) -> object:
+    """For a CSV file. A spreadsheet would run a cell that begins like a formula."""
+    if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell):
+        return f"'{cell}"
+    return cell
+
+
 def shorten(text: str, limit: int = 160) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

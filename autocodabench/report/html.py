@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from autocodabench.core.results import Attempt, PhaseRow, Result, SolutionRun, Standing
+from autocodabench.core.results import Attempt, ExperimentResult, PhaseRow, Result, SolutionRun, Standing
 from autocodabench.core.text import printable
 from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
@@ -27,7 +27,7 @@ def as_html(result: Result) -> str:
     """A section is shown if the result has the key that it is made from."""
     summary = summarise(result)
     attempts: list[Attempt] = getattr(result, "attempts", [])
-    ranking: list[Standing] = getattr(result, "ranking", [])
+    ranking: list[Standing] = result.ranking if isinstance(result, ExperimentResult) else []
     return _environment.get_template("report.html.jinja").render(
         result=result,
         verdict=summary.verdict,
@@ -42,6 +42,8 @@ def as_html(result: Result) -> str:
         scores_text=scores_text,
         ranking=ranking,
         plot=summary.plot if ranking else None,
+        board=summary.board,
+        board_plot=summary.plot if summary.board else None,
         timeline=_timeline(getattr(result, "phases", [])),
         columns=[column for column in getattr(result, "columns", []) if not column.hidden],
         runs=_ranked(summary.runs, result.primary_sorting()),

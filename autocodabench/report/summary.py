@@ -5,6 +5,7 @@ from functools import singledispatch
 from pathlib import Path
 
 from autocodabench.compiler.templates.plot import BarChart
+from autocodabench.core.rank_results import RankResult
 from autocodabench.core.results import (
     ApproachResult,
     BatchResult,
@@ -27,6 +28,8 @@ from autocodabench.core.results import (
     ValidateResult,
 )
 from autocodabench.core.text import listing, shorten
+from autocodabench.ranking.plot import ranking_plot
+from autocodabench.report import leaderboard
 from autocodabench.report.progress import progress_plot
 
 MAX_TABLE_ROWS = 2000
@@ -46,6 +49,7 @@ class Summary:
     runs: list[SolutionRun] = field(default_factory=list)
     score_table: list[dict[str, object]] = field(default_factory=list)
     plot: str | None = None  # SVG
+    board: leaderboard.Board | None = None
 
     def add_facts(self, facts: dict[str, object]) -> None:
         """Empty ones are left out."""
@@ -168,6 +172,17 @@ def _reformatting(result: ReformatResult, summary: Summary) -> None:
     summary.add_facts({"Code": result.final_attempt_dir, "Variables": variables})
     summary.add_lists({"Changes": result.adapter_notes})
     _score(result, summary)
+
+
+@_describe.register
+def _ranking(result: RankResult, summary: Summary) -> None:
+    _tools(result, summary)
+    summary.verdict = leaderboard.verdict(result)
+    summary.add_facts(leaderboard.facts(result))
+    summary.add_lists(leaderboard.shake_up(result))
+    summary.board = leaderboard.board_of(result)
+    summary.score_table = summary.board.as_records() if summary.board else []
+    summary.plot = ranking_plot(result)
 
 
 @_describe.register

@@ -14,6 +14,7 @@ def as_text(result: Result) -> str:
     summary = summarise(result)
     lists = dict(summary.lists)
     lists["Phases, as the platform will store them (UTC)"] = summary.schedule
+    lists["Leaderboard"] = summary.board.as_lines() if summary.board else []
     lists["Scores"] = list(map(_scores, summary.runs))
     blocks = [
         _block("Understood", _decisions(summary.understood)),

@@ -7,7 +7,8 @@ EVERY_RUN = ("result.json", "report.html", "events.jsonl")
 WORKSPACE = ("approach_details", "controller", "eval", "inputs", "round_state", ".time")
 
 KEPT_ON_RESUME = ("events.jsonl", "transcripts")
-KEPT_ALWAYS = ("last_batch.json",)  # the next batch compares itself with it
+SCORED_ENTRIES = "scored_entries"  # the next ranking takes from it what has not changed
+KEPT_ALWAYS = ("last_batch.json", SCORED_ENTRIES)  # the next batch compares itself with the first
 
 
 def is_bundle(name: str) -> bool:

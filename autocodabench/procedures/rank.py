@@ -1,0 +1,240 @@
+"""Rank: every submission in a folder, scored and ordered as the site would, with how sure that order is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from autocodabench import __version__
+from autocodabench.codabench.pulled import SUBMISSIONS
+from autocodabench.codabench.worker import Worker
+from autocodabench.core.errors import InputError
+from autocodabench.core.files import remove, write_atomically
+from autocodabench.core.rank_results import RankResult
+from autocodabench.core.results import Failure, Result, first_error
+from autocodabench.core.runs.places import SCORED_ENTRIES
+from autocodabench.procedures.describing import describe_tools, image_change
+from autocodabench.procedures.given_bundle import GivenBundle
+from autocodabench.procedures.inputs import bundle_digest, path_of
+from autocodabench.procedures.options import Argument, Option
+from autocodabench.procedures.recording import Run
+from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
+from autocodabench.procedures.score import ChosenTask
+from autocodabench.ranking import remarks
+from autocodabench.ranking.certainty import Certainty, judge, why_no_halves
+from autocodabench.ranking.entries import Listing, list_entries
+from autocodabench.ranking.phases import Contest, choose_contests
+from autocodabench.ranking.plot import ranking_plot
+from autocodabench.ranking.scoring import Marker
+from autocodabench.ranking.standings import Marks, Standings, ranks_on_site
+from autocodabench.ranking.table import as_csv
+from autocodabench.sandbox.protocol import Image
+
+TABLE = "ranking.csv"
+PLOT = "ranking.svg"
+AT_ONCE = 2
+MAX_CONCURRENCY = 256
+Jobs = dict[str, Callable[[], Any]]  # by a name to show
+Runner = Callable[[str, Jobs], dict[str, Any]]  # does jobs of one kind side by side, and returns each one's answer
+
+
+class RankRequest(GpuRequest, WorkerRequest):
+    """The arguments of rank."""
+
+    command = "rank"
+    result_type = RankResult
+    paths = ("submissions", "bundle")
+    strangers_code = paths
+    places: ClassVar[tuple[str, ...]] = (TABLE, PLOT, SCORED_ENTRIES)
+
+    bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
+    submissions: Annotated[str, Argument("A folder with a folder or zip for each entry, or one that pull wrote.")]
+    phase: Annotated[str, Option("The phase's name or index.  [default: the last with entries]", "NAME")] = ""
+    task: Annotated[str, Option("Rank by the task with this index alone.", "N")] = ""
+    concurrency: Annotated[int, Option(f"How many entries run at once.  [default: {AT_ONCE}, or 1 on a GPU]", "N")] = 0
+    force: Annotated[bool, Option("Score every entry again, changed or not.", changes_result=False)] = False
+
+    @classmethod
+    def title(cls, arguments: Mapping[str, Any]) -> str:
+        return " on ".join(filter(None, [short_name(arguments.get(field)) for field in cls.paths]))
+
+    @property
+    def name(self) -> str:
+        """Not the folder's name alone, as a pulled folder may itself lie in runs/."""
+        folder = path_of(self.submissions).resolve()
+        named = folder.parent if folder.name == SUBMISSIONS and folder.parent.name else folder
+        return f"{named.name}-ranking"
+
+    @property
+    def at_once(self) -> int:
+        return self.concurrency or (1 if self.gpu else AT_ONCE)
+
+    @cached_property
+    def listed(self) -> Listing:
+        return list_entries(path_of(self.submissions), own=[path_of(self.bundle), self.folder])
+
+    @property
+    def conditions(self) -> object:
+        """What could change an entry's score, beside the entry, the bundle and the image."""
+        return __version__, self.network, self.gpu, self._limits(), self._rules(), self._inputs_around_the_run()
+
+    def check(self) -> None:
+        if not self.submissions.strip():
+            raise InputError("rank needs a folder of submissions. Give its path.")
+        super().check()
+        if not self.bundle.strip():
+            raise InputError("rank needs a bundle. Give its path.")
+        if not 0 <= self.concurrency <= MAX_CONCURRENCY:
+            raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}.")
+
+    def still_holds(self, result: Result) -> bool:
+        """An entry without logs never ran to its end, and may do so now."""
+        assert isinstance(result, RankResult)
+        readable = {entry.name for entry in self.listed.entries if entry.contents.digest}
+        all_ran = all(entry.logs_dir for entry in result.ranking if entry.name in readable)
+        return all_ran and all(Path(path).is_file() for path in (result.table_path, result.plot_path) if path)
+
+    def _contents(self) -> object:
+        return bundle_digest(path_of(self.bundle)), self.listed.digest
+
+
+class Ranker:
+    """The phase that is ranked, and the one before it. A bundle that cannot score them is refused here."""
+
+    def __init__(self, request: RankRequest) -> None:
+        self.request = request
+        self.given = GivenBundle(request.bundle)
+        self.competition = self.given.competition
+        if not self.competition.tasks or not self.competition.phases or not self.competition.primary:
+            raise Failure(f"The bundle is not valid. {first_error(self.given.findings)}", self.given.findings)
+        self.contest, self.before = choose_contests(self.competition, request.listed, request.phase, request.task)
+        self.chosen = [ChosenTask(self.given, str(task.index)) for task in self.contest.tasks]
+        for each in self.chosen:
+            each.require_valid()
+        pulled = request.listed.pulled
+        self.rule = pulled.submission_rule if pulled else self.competition.submission_rule
+
+
+class Bench:
+    """All that scoring the entries takes."""
+
+    def __init__(self, run: Run[RankResult], ranker: Ranker, image: Image, runner: Runner) -> None:
+        self.ranker = ranker
+        self.runner = runner
+        given, request = ranker.given, ranker.request
+        scratch = run.folder.scratch
+        self._worker = Worker(run.sandbox, image.id, given.files, given.competition, scratch, release=request.worker)
+        self._store = run.folder.claim(SCORED_ENTRIES)
+        if request.force:
+            remove(self._store)
+
+    def markers(self, contest: Contest) -> dict[str, Marker]:
+        request = self.ranker.request
+        return {
+            str(task.index): Marker(self._worker, contest.phase, task, self._store, request.conditions, request.at_once)
+            for task in contest.tasks
+        }
+
+
+def score_entries(bench: Bench, contest: Contest) -> Standings:
+    entries = [entry for entry in contest.entries if not entry.skipped]
+    marks: Marks = {entry: {} for entry in entries}
+    for task, marker in bench.markers(contest).items():
+        kept = {entry: marker.kept_mark(entry) for entry in entries}
+        jobs: Jobs = {entry.name: partial(marker.mark, entry) for entry in entries if not kept[entry]}
+        made = bench.runner(f"Scoring on task {task}", jobs)
+        for entry in entries:
+            marks[entry][task] = kept[entry] or made[entry.name]
+    return Standings(bench.ranker.competition, contest, bench.ranker.rule, marks)
+
+
+def measure_certainty(bench: Bench, standings: Standings) -> Certainty:
+    """Of the entries on the leaderboard."""
+    board, primary = standings.board, standings.competition.primary
+    if cause := why_no_halves(standings.competition, standings.contest):
+        return Certainty(lacking={entry.name: cause for entry in board})
+    assert primary, "A bundle without one was refused."
+    ((task, marker),) = bench.markers(standings.contest).items()
+    kept = {entry.name: halves for entry in board if (halves := marker.kept_halves(entry))}
+    waiting = [entry for entry in board if entry.name not in kept]
+    jobs: Jobs = {entry.name: partial(marker.halves, entry, standings.marks[entry][task].score) for entry in waiting}
+    halves = kept | bench.runner("Resampling", jobs)
+    return judge({entry.name: place.scores[primary.key] for entry, place in board.items()}, halves)
+
+
+def rank_in_feedback(bench: Bench) -> dict[str, int]:
+    """The ranks in the phase before: the site's by owner, or else ours by entry."""
+    before = bench.ranker.before
+    if before is None:
+        return {}
+    if before.site:
+        return ranks_on_site(before)
+    return {entry.name: place.rank for entry, place in score_entries(bench, before).board.items()}
+
+
+@dataclass
+class RankProgress:
+    """What the steps of rank have returned so far."""
+
+    ranker: Ranker | None = None
+    image: Image | None = None
+    standings: Standings | None = None
+    certainty: Certainty = field(default_factory=Certainty)
+    feedback_ranks: dict[str, int] = field(default_factory=dict)
+    table_path: str | None = None
+    plot_path: str | None = None
+
+    def result(self, *, interrupted: bool) -> RankResult:
+        result = RankResult(table_path=self.table_path, plot_path=self.plot_path)
+        if self.ranker:
+            self._describe_phase(result, self.ranker)
+        describe_tools(result, self.image)
+        if self.standings and not interrupted:
+            self._describe_entries(result, self.standings)
+        return result
+
+    def _describe_phase(self, result: RankResult, ranker: Ranker) -> None:
+        ranker.competition.describe_in(result)
+        listed = ranker.request.listed
+        result.phase = ranker.contest.phase.name
+        result.tasks = [str(task.index) for task in ranker.contest.tasks]
+        result.feedback_phase = ranker.before.phase.name if ranker.before and self.feedback_ranks else None
+        result.site = listed.pulled.site if listed.pulled else None
+        result.submission_rule = ranker.rule if listed.pulled else None
+        result.findings += [found for chosen in ranker.chosen for found in chosen.warnings]
+        result.findings += listed.strays
+        if self.image:
+            result.findings += image_change(ranker.competition, self.image)
+
+    def _describe_entries(self, result: RankResult, standings: Standings) -> None:
+        result.ranking = standings.rows(self.certainty, self.feedback_ranks)
+        result.interval_method = self.certainty.method
+        result.identical = standings.identical()
+        result.findings += remarks.about_entries(standings, result.ranking)
+        result.findings += remarks.about_identical(result.identical)
+        result.findings += remarks.about_the_site(standings, result.ranking)
+        result.findings += remarks.about_intervals(self.certainty)
+
+
+def write_table(run: Run[RankResult], result: RankResult) -> str:
+    path = run.folder.claim(TABLE)
+    write_atomically(path, as_csv(result))
+    return str(path)
+
+
+def write_plot(run: Run[RankResult], result: RankResult) -> str | None:
+    plot = ranking_plot(result)
+    if plot is None:
+        return None
+    path = run.folder.claim(PLOT)
+    write_atomically(path, plot)
+    return str(path)
+
+
+def require_a_score(standings: Standings) -> None:
+    """Entries may fail. When all do, the bundle is the likelier cause."""
+    if standings.scores:
+        return
+    first = standings.rows(Certainty(), {})[0]
+    raise Failure(f"No entry got a score. {first.name}: {first.error}")
