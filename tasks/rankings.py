@@ -13,7 +13,7 @@ from autocodabench.procedures import rank
 from tasks.artifacts import progress_bar
 from tasks.retrying import step
 
-log = logging.getLogger("autocodabench")
+log = logging.getLogger(rank.RankRequest.progress_log)
 
 require_a_score = step(rank.require_a_score)
 

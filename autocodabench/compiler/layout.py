@@ -2,6 +2,7 @@
 
 X_<n>.csv and y_<n>.csv are the inputs and the targets, and the folders X_<n> and y_<n> hold the files that they name.
 rows_<n>.csv has the columns that metrics read, and id_<n>.csv the ids of a test set whose X has none.
+groups_<n>.csv says which rows of a test set belong together.
 The folder sample_<n> holds a sample submission of results.
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from autocodabench.compiler.facts import ID, Doubt, Facts
 from autocodabench.compiler.kinds import kind_of
-from autocodabench.compiler.outputs import has_ids
+from autocodabench.compiler.outputs import has_groups, has_ids
 from autocodabench.compiler.samples import write_sample
 from autocodabench.compiler.sets import Sets, StagedRow
 from autocodabench.compiler.shelves import Shelf, is_packed
@@ -77,6 +78,8 @@ class _SetWriter:
                 write_y([*([id] if y_ids else []), *target_cells])
                 write_id([id])
                 write_row([*(cells[column] for column in self._for_metrics), *target_cells])
+        if number and has_groups(self._spec):
+            self._write_groups(number)
         if number and self._spec.submission == "results":
             rows = ((id, row) for _, id, row in self._identified(number))
             write_sample(self._spec, self._facts, rows, next(self._sets.rows(0)), out / f"sample_{number}")
@@ -88,6 +91,13 @@ class _SetWriter:
             f"{len(self._copies):,} test rows have the very inputs of a row in another set: {listing(self._copies, 3)}."
         )
         return [Doubt(field="data", message=printable(message), fix="Remove the copies, as they give the labels away.")]
+
+    def _write_groups(self, number: int) -> None:
+        """Under made-up names, as the real ones may be a patient's."""
+        numbers: dict[str, int] = {}
+        with csv_file(self._out / f"groups_{number}.csv", ["group"]) as write_group:
+            for row in self._sets.rows(number):
+                write_group([f"group_{numbers.setdefault(repr(row.key), len(numbers))}"])
 
     def _shelf(self, place: str, folder: str, set_name: str) -> "closing[Shelf]":
         archive = f"{folder}_{set_name}.tar" if is_packed(self._facts) else None

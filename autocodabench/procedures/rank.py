@@ -47,6 +47,7 @@ class RankRequest(GpuRequest, WorkerRequest):
     paths = ("submissions", "bundle")
     strangers_code = paths
     places: ClassVar[tuple[str, ...]] = (TABLE, PLOT, SCORED_ENTRIES)
+    progress_log = "autocodabench.rank"  # one line for each entry
 
     bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
     submissions: Annotated[str, Argument("A folder with a folder or zip for each entry, or one that pull wrote.")]
@@ -156,7 +157,7 @@ def measure_certainty(bench: Bench, standings: Standings) -> Certainty:
         return Certainty(lacking={entry.name: cause for entry in board})
     assert primary, "A bundle without one was refused."
     ((task, marker),) = bench.markers(standings.contest).items()
-    kept = {entry.name: halves for entry in board if (halves := marker.kept_halves(entry))}
+    kept = {entry.name: found for entry in board if (found := marker.kept_halves(entry))}
     waiting = [entry for entry in board if entry.name not in kept]
     jobs: Jobs = {entry.name: partial(marker.halves, entry, standings.marks[entry][task].score) for entry in waiting}
     halves = kept | bench.runner("Resampling", jobs)

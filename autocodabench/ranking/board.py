@@ -19,34 +19,29 @@ class Place(NamedTuple):
     scores: Scores
 
 
-class _Row(NamedTuple):
-    entry: Entry
-    scores: Scores
-
-
 def leaderboard(
     competition: Competition, contest: Contest, rule: str, scores: dict[Entry, ByTask]
 ) -> dict[Entry, Place]:
     """The best first. `scores` has the entries that got any, the oldest first."""
     admitted = _admitted(competition, contest, rule, scores) if contest.site else set(scores)
+    on_board = {entry: by_task for entry, by_task in scores.items() if entry in admitted}
+    average_ranks = _average_ranks(competition.columns, on_board)
     # The site sorts one row for each entry and task, and an entry stands where its first row does.
-    rows = [_Row(entry, dict(each)) for entry in scores if entry in admitted for each in scores[entry].values()]
-    _add_average_ranks(competition.columns, rows)
+    shown = {entry: best_task(competition, by_task) | average_ranks[entry] for entry, by_task in on_board.items()}
     columns = _deciding(competition, hidden_too=False)
-    rows.sort(key=lambda row: _order(columns, row.scores))  # stable: of equals, the older comes first
+    order = {entry: _order(columns, its_scores) for entry, its_scores in shown.items()}
     places: dict[Entry, Place] = {}
-    above: Place | None = None
-    for row in rows:
-        if row.entry in places:
-            continue
-        rank = len(places) + 1
-        if above and not contest.site and _order(columns, above.scores) == _order(columns, row.scores):
-            rank = above.rank  # files have no time of submission to break a tie
-        places[row.entry] = above = Place(rank, row.scores)
+    above = None
+    for position, entry in enumerate(sorted(order, key=order.__getitem__), 1):  # of equals, the older comes first
+        # Plain files have no time of submission to break a tie.
+        is_tied = above is not None and not contest.site and order[above] == order[entry]
+        places[entry] = Place(places[above].rank if above and is_tied else position, shown[entry])
+        above = entry
     return places
 
 
 def best_task(competition: Competition, scores: ByTask) -> Scores:
+    """The scores of the task on which an entry would stand highest."""
     columns = _deciding(competition, hidden_too=False)
     return min(scores.values(), key=lambda each: _order(columns, each), default={})
 
@@ -73,9 +68,8 @@ def _last(contest: Contest, entries: list[Entry]) -> Entry:
     """On the site it is the last to finish, which need not be the last sent. One that failed there may pass here."""
     if not any(map(contest.site_rank, entries)):
         return entries[-1]
-    return [entry for entry in entries if contest.site_rank(entry) or (entry.site and entry.site.status == "Failed")][
-        -1
-    ]
+    mended = [entry for entry in entries if entry.site and entry.site.status == "Failed"]
+    return next(entry for entry in reversed(entries) if contest.site_rank(entry) or entry in mended)
 
 
 def _summed(scores: ByTask) -> Scores:
@@ -99,18 +93,22 @@ def _order(columns: list[Column], scores: Scores) -> list[float]:
     return [scores.get(column.key, 0) * (1 if column.sorting == "asc" else -1) for column in columns]
 
 
-def _add_average_ranks(columns: list[Column], rows: list[_Row]) -> None:
-    """Rows that tie in a column share the mean of their ranks in it."""
+def _average_ranks(columns: list[Column], scores: dict[Entry, ByTask]) -> dict[Entry, Scores]:
+    """The avg_rank columns, over the sums of all tasks. These alone the site rounds before it sorts."""
+    sums = list(map(_summed, scores.values()))
+    averages: dict[Entry, Scores] = {entry: {} for entry in scores}
     for column in columns:
         inputs = [each for each in columns if each.index in column.computation_indexes]
         if column.computation != "avg_rank" or not inputs:
             continue
-        ranks = [_shared_ranks([_order([each], row.scores)[0] for row in rows]) for each in inputs]
-        for row, its_ranks in zip(rows, zip(*ranks, strict=True), strict=True):
-            row.scores[column.key] = round(fmean(its_ranks), 10)
+        ranks = [_shared_ranks([_order([each], total)[0] for total in sums]) for each in inputs]
+        for entry, its_ranks in zip(scores, zip(*ranks, strict=True), strict=True):
+            averages[entry][column.key] = round(fmean(its_ranks), column.precision)
+    return averages
 
 
 def _shared_ranks(values: list[float]) -> list[float]:
+    """Equal values share the mean of their ranks."""
     positions = defaultdict(list)
     for position, value in enumerate(sorted(values), 1):
         positions[value].append(position)

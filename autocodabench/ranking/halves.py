@@ -30,7 +30,7 @@ class PairedSet(TestSet):
     def __init__(self, found: Predictions, reference: Tree) -> None:
         super().__init__(found, reference)
         # None stands for a prediction that the reference data has no row for.
-        places: list[object] = list(found.matched or [plain_id(row[0]) for row in found.rows])
+        places: list[object] = [*found.matched] if found.matched else [plain_id(row[0]) for row in found.rows]
         groups = self.groups if self.group_name else places
         self.groups = [None if place is None else group for place, group in zip(places, groups, strict=True)]
         self.units = sorted(set(self.groups) - {None}, key=str)
@@ -66,7 +66,7 @@ class PairedSet(TestSet):
             for position, title in enumerate(sheet.names):
                 values = list(map(plain, sheet.column(position))) if GROUP_NAME.fullmatch(title) else []
                 is_the_label = len(sheet.names) > 1 and position in sheet.labels and sheet is self.found.source
-                if 1 < len(set(values)) < len(values) and not is_the_label:
+                if len(set(values)) < len(values) and not is_the_label:
                     by_row = dict(zip(rows, values, strict=True))
                     return title, [by_row.get(number) for number in range(len(self.found.rows))]
         return super()._groups()
@@ -128,9 +128,8 @@ def _pairing(sets: list[PairedSet]) -> str:
 def _ask_scorer(subject: Subject, rounds: Iterator[Edits], scorer_seconds: float, logs: Path) -> list[float | None]:
     worker, task = with_rounds(subject, rounds, SECONDS)
     # The phase's time limit is for one scoring. The last round may begin just before the time is up.
-    phases = [
-        replace(phase, time_limit=round(SECONDS + 60 + 5 * scorer_seconds)) for phase in worker.competition.phases
-    ]
+    limit = round(SECONDS + 60 + 5 * scorer_seconds)
+    phases = [replace(phase, time_limit=limit) for phase in worker.competition.phases]
     worker = replace(worker, competition=replace(worker.competition, phases=phases))
     worker.score_predictions(task, *subject.edited({}), logs)
     return [scores.get(_key_of(subject)) for scores in read_rounds(subject, logs)]

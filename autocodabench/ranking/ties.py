@@ -45,8 +45,8 @@ class Bootstrap:
         reach = self._student(NormalDist().inv_cdf((1 + CONFIDENCE) / 2)) * self._errors[entry]
         seen = [score, *self.halves[entry]]
         # An accuracy of 0.99 gets no interval beyond 1, which no half has crossed.
-        low = max([score - reach, *(bound for bound in _USUAL_BOUNDS if bound <= min(seen))])
-        high = min([score + reach, *(bound for bound in _USUAL_BOUNDS if bound >= max(seen))])
+        low = max([score - reach, *(bound for bound in _USUAL_BOUNDS if bound <= min(seen) + _TINY)])
+        high = min([score + reach, *(bound for bound in _USUAL_BOUNDS if bound >= max(seen) - _TINY)])
         return round(float(low), 10), round(float(high), 10)
 
     def tied_with(self, best: int) -> list[bool]:
