@@ -3,24 +3,29 @@
 This is the half-sample bootstrap. It repeats no id, so any scorer that takes a smaller test set takes it.
 """
 
+import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from autocodabench.audit.cells import plain
-from autocodabench.audit.probes.predictions import Predictions, find_predictions
+from autocodabench.audit.probes.predictions import Predictions, find_predictions, reference_sheets
 from autocodabench.audit.probes.subject import Edits, Subject
 from autocodabench.audit.resampling import MIN_UNITS, TestSet, read_rounds, with_rounds
 from autocodabench.audit.sheet import GROUP_NAME, Sheet, plain_id
+from autocodabench.audit.splits import is_training
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.files import hash_values
+from autocodabench.core.text import printable
 from autocodabench.ranking.records import EntryHalves
 
 MAX_HALVES = 200
 MIN_HALVES = 30
 MAX_CELLS = 40_000_000  # of predictions and reference data, in all halves together
 SECONDS = 240  # for one entry's halves. A slow scorer gets through fewer.
+_ANSWERS = re.compile(r"(?i)solution|truth|gold|answer|label(?!_?(map|names))")
 _NOT_ALIGNED = "the reference data does not match the predictions row by row"
 
 
@@ -105,7 +110,15 @@ def _sets_of(subject: Subject) -> list[PairedSet] | str:
     if isinstance(found, str):
         return found[0].lower() + found[1:].rstrip(".")
     sets = [PairedSet(each, reference) for each in found if each.matched or each.truth]
-    return [each for each in sets if each.is_complete] or _NOT_ALIGNED
+    if not sets or not all(each.is_complete for each in sets):
+        return _NOT_ALIGNED
+    # Were only a part of the test set halved, the intervals would be too narrow.
+    halved = {name for each in sets for name in (*each.tables, *each.files)}
+    for name, sheet in reference_sheets(reference).items():
+        holds_answers = _ANSWERS.search(posixpath.basename(name)) and len(sheet.rows) >= MIN_UNITS
+        if holds_answers and name not in halved and not is_training(name):
+            return f"no predictions match the rows of {printable(name)}"
+    return sets
 
 
 def _rounds(sets: list[PairedSet], count: int) -> Iterator[Edits]:

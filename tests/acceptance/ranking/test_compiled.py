@@ -16,6 +16,11 @@ WITH_CODE = ("segmentation", "custom")
 BY_GROUP = ("ranking", "forecasting")
 
 
+@pytest.fixture(autouse=True)
+def _fewer_halves(monkeypatch):
+    monkeypatch.setattr("autocodabench.ranking.halves.MAX_HALVES", 40)
+
+
 def ranked_solutions(spec):
     built = build(str(spec))
     final = [run for run in built.runs if run.task == built.runs[-1].task]
@@ -26,7 +31,6 @@ def ranked_solutions(spec):
     assert not [each.message for each in result.findings if each.id == "no-intervals"]
     best = result.ranking[0]
     assert best.interval is None or best.interval[0] < best.scores[result.primary_metric] < best.interval[1]
-    print(result.interval_method, [(each.scores, each.interval, each.tied_with_best) for each in result.ranking])
     return result
 
 

@@ -15,6 +15,7 @@ from autocodabench.core.results import BatchResult, Usage
 from autocodabench.core.runs.records import read_record
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.ledger import Ledger
+from autocodabench.ranking.records import HALVES, SCORE, EntryHalves, EntryScore, read_kept
 
 SAMPLES = CASES / "formats" / "1"
 
@@ -39,6 +40,12 @@ def test_the_last_batch_is_compared_with():
     result.experiments[0].status = "fail"
     changes = changes_since(folder / "last_batch.json", result.experiments)
     assert [each.kind for each in changes] == ["newly failing"]
+
+
+def test_a_ranked_entry_is_not_scored_again():
+    for name, kind in ((SCORE, EntryScore), (HALVES, EntryHalves)):
+        stored = read_record(SAMPLES / "rank" / name)
+        assert read_kept(SAMPLES / "rank" / name, kind).model_dump(include=set(stored)) == stored
 
 
 def test_a_transcript_replays():
