@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 CONFIDENCE = 0.95
+# How entries vary together is only estimated. Asking for 95% calls equal ones different up to 7 times in 100.
+_TIE_CONFIDENCE = 0.965
 _DRAWS = 4000
 _USUAL_BOUNDS = (0, 1, 100)
 _TINY = 1e-9  # the site stores ten decimals, so less than this is rounding
@@ -64,17 +67,23 @@ class Bootstrap:
 
     def _widest_gap_by_chance(self) -> float:
         """In standard errors, among equal entries that vary together as these do."""
-        weights = np.random.RandomState(0).standard_normal((self._noise.shape[1], _DRAWS))
-        luck = self._noise @ weights
+        weights = _normal_draws(self._noise.shape[1], _DRAWS)
+        luck = (self._noise @ weights).astype(np.float32)  # for speed, as there may be a million pairs
         widest = np.zeros(_DRAWS)
         for entry in range(1, len(luck)):
-            errors = self._errors_from(entry)[:entry]
+            errors = self._errors_from(entry)[:entry].astype(np.float32)
             errors[errors <= _TINY] = np.inf  # identical entries are one
             gaps = np.abs(luck[:entry] - luck[entry]) / errors[:, None]
             widest = np.maximum(widest, gaps.max(axis=0))
-        return max(float(np.quantile(widest, CONFIDENCE)), NormalDist().inv_cdf((1 + CONFIDENCE) / 2))
+        return max(float(np.quantile(widest, _TIE_CONFIDENCE)), NormalDist().inv_cdf((1 + _TIE_CONFIDENCE) / 2))
 
     def _student(self, normal: float) -> float:
         """The quantile of Student's t for one of the normal distribution, by a closed approximation."""
         freedom = self._freedom
         return math.sqrt(freedom * math.expm1(normal**2 * (freedom - 1.5) / (freedom - 1) ** 2))
+
+
+@lru_cache(maxsize=1)
+def _normal_draws(rows: int, columns: int) -> Array:
+    """Seeded, so that the same scores always get the same verdict."""
+    return np.random.RandomState(0).standard_normal((rows, columns))

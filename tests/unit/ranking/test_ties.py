@@ -51,10 +51,9 @@ def simulate(draw, entries, units, trials, lead=0):
 
 
 @pytest.mark.parametrize("entries", [2, 10, 30])
-def test_equal_entries_are_called_different_about_1_time_in_20(entries, monkeypatch):
-    monkeypatch.setattr("autocodabench.ranking.ties._DRAWS", 500)  # for speed
+def test_equal_entries_are_called_different_about_1_time_in_20(entries):
     different, covered = simulate(accuracies, entries, 300, trials=400)
-    assert different <= 0.07 and covered >= 0.92
+    assert different <= 0.06 and covered >= 0.92
 
 
 def test_a_real_lead_is_seen():
