@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autocodabench.compiler.choices import Choices
 from autocodabench.compiler.facts import Facts
-from autocodabench.compiler.outputs import has_groups, has_ids
+from autocodabench.compiler.outputs import has_ids
 from autocodabench.compiler.settings import suffixes_of
 from autocodabench.compiler.shelves import is_packed
 from autocodabench.spec.model import Spec
@@ -31,7 +31,7 @@ def ship_data(spec: Spec, facts: Facts, choices: Choices, prepared: Path, bundle
     for number, suffix in enumerate(suffixes_of(spec), 1):
         reference = f"reference_data{suffix}"
         ship(reference, y_test=f"y_{number}")
-        if has_groups(spec):  # no metric reads them, but intervals must keep each group whole
+        if (prepared / f"groups_{number}.csv").is_file():  # no metric reads it, but intervals keep each group whole
             ship(reference, test_groups=f"groups_{number}")
         for name, source in _rows_for_metrics(choices, number).items():
             ship(reference, **{name: f"rows_{source}"})

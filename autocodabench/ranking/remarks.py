@@ -44,7 +44,7 @@ def about_intervals(certainty: Certainty) -> Iterator[Finding]:
 
 
 def about_the_site(standings: Standings, rows: list[RankedEntry]) -> Iterator[Finding]:
-    fix = "Expect this if the scorer was changed. If not, look for unseeded code or for an image that is not the site's."
+    fix = "Expect this if the scorer was changed. If not, look for unseeded code, or another image on the site."
     entries = {entry.name: entry for entry in standings.contest.entries}
     for row in rows if standings.contest.site else []:
         changes = _score_changes(row, standings.site_scores(entries[row.name]))
