@@ -25,6 +25,7 @@ MAX_HALVES = 200
 MIN_HALVES = 30
 MAX_CELLS = 40_000_000  # of predictions and reference data, in all halves together
 SECONDS = 240  # for one entry's halves. A slow scorer gets through fewer.
+GROUPS = "groups_test.csv"  # where the compiler, or a model that writes a bundle, says which rows belong together
 _ANSWERS = re.compile(r"(?i)solution|truth|gold|answer|label(?!_?(map|names))")
 _NOT_ALIGNED = "the reference data does not match the predictions row by row"
 
@@ -67,13 +68,14 @@ class PairedSet(TestSet):
 
     def _groups(self) -> tuple[str, list[object]]:
         """A column that is called a group is one, however few or small its groups. Rows would promise too much."""
-        for sheet, rows in self.tables.values():
+        for name, (sheet, rows) in sorted(self.tables.items(), key=lambda table: table[0] != GROUPS):
             for position, title in enumerate(sheet.names):
-                values = list(map(plain, sheet.column(position))) if GROUP_NAME.fullmatch(title) else []
+                is_named = name == GROUPS or GROUP_NAME.fullmatch(title)
+                values = list(map(plain, sheet.column(position))) if is_named else []
                 is_the_label = len(sheet.names) > 1 and position in sheet.labels and sheet is self.found.source
                 if len(set(values)) < len(values) and not is_the_label:
                     by_row = dict(zip(rows, values, strict=True))
-                    return title, [by_row.get(number) for number in range(len(self.found.rows))]
+                    return title or name, [by_row.get(number) for number in range(len(self.found.rows))]
         return super()._groups()
 
 
@@ -116,7 +118,7 @@ def _sets_of(subject: Subject) -> list[PairedSet] | str:
     halved = {name for each in sets for name in (*each.tables, *each.files)}
     for name, sheet in reference_sheets(reference).items():
         holds_answers = _ANSWERS.search(posixpath.basename(name)) and len(sheet.rows) >= MIN_UNITS
-        if holds_answers and name not in halved and not is_training(name):
+        if (holds_answers or name == GROUPS) and name not in halved and not is_training(name):
             return f"no predictions match the rows of {printable(name)}"
     return sets
 

@@ -43,7 +43,7 @@ def secret_files(reference: Part) -> list[File]:
         is_for_metrics = is_compiled and _FOR_METRICS.fullmatch(file.inside)
         is_small_yaml = file.name.endswith((".yaml", ".yml")) and file.size < _SETTINGS_BYTES
         is_settings = _NOT_LABELS.fullmatch(file.inside) or (is_small_yaml and not LABEL_NAME.fullmatch(file.stem))
-        is_for_intervals = file.inside == "test_groups.csv" and "y_test.csv" in names
+        is_for_intervals = file.inside == "groups_test.csv" and "y_test.csv" in names
         if not (is_for_metrics or is_for_intervals or is_settings or file.is_training):
             secrets.append(file)
     id_lists = {

@@ -20,6 +20,7 @@ THREE_PATIENTS = "id,patient,label\n" + "".join(f"r{row},p{row % 3},{row % 2}\n"
     ("reference", "submitted", "cause"),
     [
         ({"reference/labels.csv": THREE_PATIENTS}, predictions(), "3 groups (by patient) are too few"),
+        ({"reference/groups_test.csv": "ward\n" + "a\nb\n" * 30}, predictions(), "2 groups (by ward) are too few"),
         ({}, predictions(order=range(50)), "does not match the predictions row by row"),
         (
             {"reference/second.solution": "1\n0\n" * 20},
@@ -28,7 +29,7 @@ THREE_PATIENTS = "id,patient,label\n" + "".join(f"r{row},p{row % 3},{row % 2}\n"
         ),
         ({}, "0.5", "no predictions were recognised"),
     ],
-    ids=["few groups", "missing rows", "another test set", "no rows"],
+    ids=["few groups", "groups apart", "missing rows", "another test set", "no rows"],
 )
 def test_a_test_set_that_cannot_be_halved_whole_says_why(reference, submitted, cause):
     given = GivenBundle(str(results_bundle(reference)))
