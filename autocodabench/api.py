@@ -15,7 +15,20 @@ from types import ModuleType
 
 from autocodabench.core.results import RunFailed
 
-__all__ = ["RunFailed", "approach", "batch", "build", "check", "plan", "publish", "pull", "reformat", "score", "search"]
+__all__ = [
+    "RunFailed",
+    "approach",
+    "batch",
+    "build",
+    "check",
+    "plan",
+    "publish",
+    "pull",
+    "rank",
+    "reformat",
+    "score",
+    "search",
+]
 
 _PACKAGES = ("flows", "tasks")
 _INSTALLED_IN = Path(__file__).resolve().parents[1]
@@ -60,6 +73,7 @@ with _our_packages():
     from flows.plan import plan
     from flows.publish import publish
     from flows.pull import pull
+    from flows.rank import rank
     from flows.reformat import reformat
     from flows.score import score
     from flows.search import search

@@ -68,6 +68,12 @@ COMMANDS = {
         "flows.pull:pull",
         in_manifests=False,
     ),
+    "rank": Command(
+        "Score a folder of submissions, and rank them.",
+        "autocodabench.procedures.rank:RankRequest",
+        "flows.rank:rank",
+        in_manifests=False,
+    ),
     "approach": Command(
         "Run one experiment against a hidden grader.",
         "autocodabench.procedures.experiment_requests:ApproachRequest",

@@ -33,6 +33,8 @@ deployments:
   - {<<: *cpu, entrypoint: flows.publish.publish}
   - {<<: *gpu, entrypoint: flows.publish.publish}
   - {<<: *cpu, entrypoint: flows.pull.pull}
+  - {<<: *cpu, entrypoint: flows.rank.rank}
+  - {<<: *gpu, entrypoint: flows.rank.rank}
   - {<<: *cpu, entrypoint: flows.approach.approach}
   - {<<: *gpu, entrypoint: flows.approach.approach}
   - {<<: *cpu, entrypoint: flows.search.search}
