@@ -78,7 +78,8 @@ class PrefectGpus:
                     list(map(limit_name, ids)), 1, "concurrency", LEASE_SECONDS
                 ).json()
             except httpx.HTTPStatusError as error:
-                if error.response.status_code == httpx.codes.LOCKED:
+                # With 503 the server's database is busy. Whoever waits for a GPU asks again, as for a taken one.
+                if error.response.status_code in (httpx.codes.LOCKED, httpx.codes.SERVICE_UNAVAILABLE):
                     return None
                 raise
         with ExitStack() as held:

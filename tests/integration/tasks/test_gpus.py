@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import httpx
 import pytest
 from experiments import EVALUATOR, idea, lines, problem, reports, solver
 from gpu_slots import IMPORT, slots
 from helpers import cli, tiny_bundle
+from prefect.client.orchestration import SyncPrefectClient
 
 from autocodabench.core.errors import MachineError
 from autocodabench.sandbox.backend import open_sandbox
@@ -65,6 +67,20 @@ def test_a_dead_holders_containers_go_first_and_another_servers_are_respected(mo
     with other.marker(OUR_IMAGE, {}), pytest.raises(MachineError, match="another Prefect server"):
         pool.try_hold([12], "me")
     assert slots(12) == (0, 1)
+
+
+def test_a_busy_database_does_not_end_the_wait_for_a_gpu(monkeypatch):
+    take, refusals = SyncPrefectClient.increment_concurrency_slots_with_lease, [httpx.Response(503)]
+
+    def busy_at_first(*arguments):
+        if refusals:
+            raise httpx.HTTPStatusError("busy", request=None, response=refusals.pop())
+        return take(*arguments)
+
+    monkeypatch.setenv("AUTOCODABENCH_GPUS", "19")
+    monkeypatch.setattr(SyncPrefectClient, "increment_concurrency_slots_with_lease", busy_at_first)
+    with one_gpu(open_sandbox(Limits.of()), "me"):
+        assert (refusals, slots(19)) == ([], (1, 1))
 
 
 def test_a_bundle_flow_takes_one_slot_and_never_falls_back_to_the_cpu(monkeypatch):
