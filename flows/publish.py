@@ -10,6 +10,7 @@ from autocodabench.procedures.publish import proven_by, proven_earlier, require_
 from autocodabench.procedures.publish_progress import PublishProgress
 from autocodabench.procedures.publish_request import PublishRequest
 from autocodabench.publishing.journal import testing_journal
+from autocodabench.publishing.trials import still_owed
 from flows.check import check
 from tasks.session import run_name, session
 from tasks.sites import (
@@ -101,6 +102,8 @@ def publish(
                 done.now = now = read_back(run, request, remote, number, proven)
             if request.calls_for_tests(now, journal.now):
                 done.tested = try_solutions(run, request, remote, now, proven, journal)
+            elif request.is_preview and journal.now.is_owed:
+                done.tested = still_owed(is_to_change=now.affects_scores)
             if done.is_to_open:
                 done.opened = open_to_all(remote, number)
             done.remarks += look_around(request, remote, now, done.opened or now.live)

@@ -169,7 +169,7 @@ LIVE = {
     "site-unpacking": Check("error", "In `publish`: the site could not unpack the bundle"),
     "site-differs": Check("error", "In `publish`: the site holds something other than the bundle says"),
     "site-score": Check("error", "In `publish`: a solution fails on the site, or scores otherwise there"),
-    "site-untested": Check("error", "In `publish`: the caps allow no test; a warning if another solution ran"),
+    "site-untested": Check("error", "In `publish`: a test was not made, or has not agreed yet"),
     "site-tests": Check("info", "In `publish`: test submissions are on the site, and count against your caps"),
     "site-keeps": Check("warning", "In `publish`: a page, logo, solution or file is left as the site has it"),
     "site-scores-stale": Check("warning", "In `publish`: entries keep the scores of a replaced program"),

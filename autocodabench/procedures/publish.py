@@ -52,6 +52,14 @@ class Proven:
         self.unread = unread_sentences(path_of(request.bundle))
         self._given_solution = request.checking("").solution_path
 
+    @property
+    def warnings(self) -> list[Finding]:
+        return [each for each in self.proof.findings if each.severity == "warning"]
+
+    @property
+    def has_unproven_task(self) -> bool:
+        return any(each.id == "task-unproven" for each in self.warnings)
+
     def solution(self, name: str) -> Tree:
         return open_input(self._given_solution) if self._given_solution else self.wanted.files.part(name)
 
@@ -121,11 +129,10 @@ def save_replaced(run: PublishRun, site: Site, before: Comparison) -> Path:
 
 
 def update(run: PublishRun, site: Site, before: Comparison, journal: Journal[Testing]) -> list[Finding]:
-    affects_scores = any(each.affects_scores for each in before.differences)
-    if affects_scores:
+    if before.affects_scores:
         journal.note(is_owed=True)  # first, so that a kill after the changes still leaves the tests to be made
     updating.apply_changes(site, before.differences, run.folder.scratch)
-    return list(leftovers.stale_scores(site, before.live.id)) if affects_scores else []
+    return list(leftovers.stale_scores(site, before.live.id)) if before.affects_scores else []
 
 
 def try_solutions(

@@ -42,8 +42,16 @@ class PublishProgress:
 
     @property
     def may_open(self) -> bool:
-        has_doubts = bool(self.disagreements or (self.proven and self.proven.unread))
-        return self.request.force or not has_doubts
+        return self.request.force or not (self.disagreements or self._doubt)
+
+    @property
+    def _doubt(self) -> str | None:
+        """Why the competition is not to be opened, though the site agrees with the bundle."""
+        if self.proven and self.proven.unread:
+            return "sentences of its plan were not read. Reword them or accept their warnings and build again"
+        if self.proven and self.proven.has_unproven_task:
+            return "no solution has run on one of its tasks. Declare one, or name one with --solution"
+        return None
 
     @property
     def is_public(self) -> bool:
@@ -57,12 +65,16 @@ class PublishProgress:
         is_held_back = self.request.public and not self.is_public and not self.may_open
         private = " It stays private." if is_held_back else ""
         if self.disagreements:
-            raise Failure(f"The site and the bundle do not agree.{private} {first_error(self.disagreements)}")
+            cause = first_error(self.disagreements)
+            raise Failure(f"The site and the bundle do not agree.{private} {cause}{self._way_back}")
         if is_held_back:
-            raise Failure(
-                "The competition stays private, as sentences of its plan were not read. Reword them or accept their"
-                " warnings and build again, or give --force."
-            )
+            raise Failure(f"The competition stays private, as {self._doubt}, or give --force.")
+
+    @property
+    def _way_back(self) -> str:
+        if not (self.replaced and self.tested and errors_in(self.tested.findings)):
+            return ""
+        return f" The changes are live. To undo them, publish the earlier zip with --competition {self.number} --yes."
 
     def result(self, *, interrupted: bool) -> PublishResult:
         result = PublishResult(competition_id=self.number, public=self.is_public, preview=self.request.is_preview)
@@ -73,8 +85,7 @@ class PublishProgress:
             self.proven.wanted.competition.describe_in(result)
             result.image_id = self.proven.proof.image_id
             result.zip_path = str(self.proven.archive)
-            found += self.proven.unread
-            found += [each for each in self.proven.proof.findings if each.id == "task-unproven"]
+            found += self.proven.unread + self.proven.warnings
         if self.number is not None:
             result.url = competition_address(self.request.address, self.number)
         if self.before:

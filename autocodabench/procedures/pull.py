@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from autocodabench.codabench.pulled import BUNDLE, MANIFEST, RECORD, SUBMISSIONS
-from autocodabench.codabench.site.address import competition_address, competition_number
+from autocodabench.codabench.site.address import competition_address, competition_number, site_address
 from autocodabench.codabench.site.client import Site
 from autocodabench.codabench.site.replies import SiteCompetition
 from autocodabench.codabench.site.storage import ShowProgress
+from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values, write_atomically, write_json
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
@@ -40,6 +41,13 @@ class PullRequest(SiteRequest):
     @classmethod
     def title(cls, arguments: Mapping[str, Any]) -> str:
         return f"competition {str(arguments.get('competition')).partition('?')[0].rstrip('/').rpartition('/')[2]}"
+
+    @property
+    def address(self) -> str:
+        """The token goes only to a site that --site names."""
+        if not self.site and "/competitions/" in self.competition:
+            raise InputError(f"No site is named. Add --site {site_address(self.competition.partition('?')[0])}")
+        return super().address
 
     @property
     def number(self) -> int:

@@ -58,6 +58,10 @@ class Comparison:
         self.differences = list(self._all())
 
     @property
+    def affects_scores(self) -> bool:
+        return any(each.affects_scores for each in self.differences)
+
+    @property
     def can_be_mended(self) -> bool:
         """Whether an update would change anything."""
         return any(each.target for each in self.differences)

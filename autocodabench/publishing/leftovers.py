@@ -30,7 +30,7 @@ def stale_scores(site: Site, number: int) -> Iterator[Finding]:
     others = [each for each in site.submissions(number) if each.owner != site.username and each.parent is None]
     scored = [each for each in others if each.status == "Finished"]
     if scored:
-        message = f"The site does not score earlier submissions again. Those of participants, {len(scored)}, stay."
+        message = f"The site does not score earlier submissions again. Entries with an old score: {len(scored)}."
         fix = "`pull` and `rank` show whose score would change. A rerun on the site uses up each participant's caps."
         yield finding("site-scores-stale", message, fix, ".")
 

@@ -8,7 +8,7 @@ from autocodabench.codabench.site.client import Site
 from autocodabench.codabench.site.faults import GOES_ON, SiteFault, SiteRefused
 from autocodabench.codabench.site.replies import SiteCompetition, SitePhase, Submission
 from autocodabench.core.findings import finding
-from autocodabench.core.results import Finding, SolutionRun
+from autocodabench.core.results import Finding, Scores, SolutionRun
 from autocodabench.core.settings import settings
 from autocodabench.core.site_results import SiteRun
 from autocodabench.core.text import shorten
@@ -19,7 +19,9 @@ ABSOLUTE_TOLERANCE = 1e-9  # the site keeps ten decimals
 LOG_TAIL_BYTES = 2000
 
 
-def await_runs(site: Site, number: int, phase: SitePhase, ours: dict[int, SolutionRun]) -> dict[int, Submission]:
+def await_runs(
+    site: Site, live: SiteCompetition, number: int, phase: SitePhase, ours: dict[int, SolutionRun]
+) -> dict[int, Submission]:
     """Its run on each task, once all have ended."""
 
     def ended() -> dict[int, Submission] | None:
@@ -32,8 +34,8 @@ def await_runs(site: Site, number: int, phase: SitePhase, ours: dict[int, Soluti
     def scored() -> dict[int, Submission] | None:
         """'Finished' comes before the scores do."""
         runs = ended() or {}
-        finished = {task: run for task, run in runs.items() if task in ours and run.status == "Finished"}
-        is_whole = all(ours[task].scores.keys() <= run.by_column.keys() for task, run in finished.items())
+        finished = [(ours[task], run) for task, run in runs.items() if task in ours and run.status == "Finished"]
+        is_whole = all(_expected(live, here, run).keys() <= run.by_column.keys() for here, run in finished)
         return runs if runs and is_whole else None
 
     steps = 2 * len(phase.tasks)
@@ -59,17 +61,26 @@ def judge(
         message = f"It passed here on task {ours.task}, and not on the site. {_cause(site, theirs, scratch)}"
         fix = "Check that the site's workers can pull the image, and that `check --worker` names their release."
         return run, [finding("site-score", message, fix, ours.solution)]
-    computed = {column.value("key") for column in live.leaderboards[0].columns if column.value("computation")}
     found = []
-    for key, here in ours.scores.items():
+    for key, here in _expected(live, ours, theirs).items():
         there = run.site_scores.get(key)
-        may_differ = is_timing(key) or key in computed  # a computed column may come from times
+        may_differ = is_timing(key) or key in _computed(live)  # a computed column may come from times
         if there is None or not (may_differ or _agree(here, there)):
             shown = "missing" if there is None else f"{there:.10g}"
             message = f"On task {ours.task}, its {key} is {here:.10g} here and {shown} on the site."
             fix = "Seed all that is random, and check that the site pulls the image that ran here."
             found.append(finding("site-score", message, fix, ours.solution))
     return run, found
+
+
+def _expected(live: SiteCompetition, ours: SolutionRun, theirs: Submission) -> Scores:
+    """With several tasks, the site computes a column over all of them, and for none alone."""
+    absent = _computed(live) if theirs.parent else set()
+    return {key: score for key, score in ours.scores.items() if key not in absent}
+
+
+def _computed(live: SiteCompetition) -> set[str]:
+    return {str(column.value("key")) for column in live.leaderboards[0].columns if column.value("computation")}
 
 
 def _agree(here: float, there: float) -> bool:

@@ -87,7 +87,7 @@ class Tester:
             if number is None:
                 continue
             log.info("Waiting for the site to score %s in the phase '%s'", trial.solution, trial.phase.name)
-            on_site = await_runs(self._site, number, trial.phase, trial.runs)
+            on_site = await_runs(self._site, self._live, number, trial.phase, trial.runs)
             for task, ours in trial.runs.items():
                 run, found = judge(self._site, self._live, ours, on_site.get(task), self._scratch)
                 tested.runs.append(run)
@@ -147,6 +147,12 @@ class Tester:
         message = f"It was not run in the phase '{trial.phase.name}', as the site takes no more from you: {refusal}."
         fix = "Give --delete-tests, which frees the places of earlier tests, or raise the phase's caps."
         return finding("site-untested", message, fix, trial.solution, soften=trial.runs.keys() <= covered)
+
+
+def still_owed(is_to_change: bool) -> Tested:
+    """What a preview, which makes no test, knows of the last ones. A change may be what mends them."""
+    message = "The last tests of this competition failed, or did not finish."
+    return Tested([], [finding("site-untested", message, "--yes makes them again.", ".", soften=is_to_change)])
 
 
 def cost_of_tests(site: Site, live: SiteCompetition) -> Iterator[Finding]:

@@ -74,7 +74,7 @@ def _contests_of(competition: Competition, listed: Listing) -> list[Contest]:
     theirs = [len(phase.tasks) for phase in listed.pulled.phases]
     if ours != theirs:
         raise InputError(
-            f"The bundle's phases have {listing(ours)} tasks, and those of the pulled competition {listing(theirs)}."
+            f"The count of tasks per phase is [{listing(ours)}] in the bundle, and [{listing(theirs)}] on the site."
             " Give that competition's bundle, or copy the submissions into a folder of their own."
         )
     contests = []

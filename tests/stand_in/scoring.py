@@ -108,7 +108,9 @@ def record_scores(site, submission, values):
             found[column] = COMPUTATIONS[column.computation](inputs)
     scores = [Record(id=next(site.other_ids), column=each, value=round(value, 10)) for each, value in found.items()]
     for holder in filter(None, (submission, submission.parent)):
-        holder.scores = sorted(holder.scores + scores, key=lambda score: score.column.index)
+        is_child = holder.parent is not None  # only the parent gets the computed ones
+        own = [score for score in scores if not (is_child and score.column.computation)]
+        holder.scores = sorted(holder.scores + own, key=lambda score: score.column.index)
 
 
 def ranked(board, submissions, hidden_too=False):

@@ -51,6 +51,7 @@ def test_a_zip_becomes_one_private_competition_whose_scores_agree(site, first, p
     assert "(5 a day, 1 in all)" in ran.stdout
     assert "Uploading [" in ran.stderr
     assert not Path("runs/copied-publish/check").exists()
+    assert "no-notebook" in {each["id"] for each in result["findings"]}  # of its check
 
     site.requests.clear()
     assert site_scores(outcome(publish, copy, site=site.url)) == [0.75, 1]
@@ -86,7 +87,9 @@ def test_another_score_on_the_site_fails_and_keeps_it_private(site, first, score
     result = outcome(publish, first, site=site.url, public=True)
     assert (result.status, ids(result, "error"), result.public) == ("fail", {"site-score"}, False)
     assert not site.competition(result.competition_id)["published"]
-    # An update that has nothing to change must not pass over it.
+    # A preview, or an update that has nothing to change, must not pass over it.
+    preview = outcome(publish, first, site=site.url, competition=str(result.competition_id))
+    assert (preview.status, ids(preview, "error")) == ("fail", {"site-untested"})
     again = outcome(publish, first, site=site.url, competition=str(result.competition_id), yes=True)
     assert ids(again, "error") == {"site-score"}
 
@@ -142,6 +145,22 @@ def test_an_update_that_is_cut_off_goes_on_to_its_tests(site, first, mended):
     assert site_scores(publish(mended, site=site.url, competition=number, yes=True)) == [75, 100]
 
 
+def test_an_update_that_fails_its_tests_says_how_to_go_back(site, first, mended):
+    number = str(outcome(publish, first, site=site.url).competition_id)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(site, "score", lambda task, submission: None)
+        failed = outcome(publish, mended, site=site.url, competition=number, yes=True)
+    assert f"publish the earlier zip with --competition {number} --yes" in failed.error
+    assert site_scores(publish(first, site=site.url, competition=number, yes=True)) == [0.75, 1]
+
+
+def test_a_task_on_which_nothing_ran_keeps_it_private(site):
+    bundle = live_bundle(edit=lambda each: each["solutions"][0].update(tasks=[0]))
+    result = outcome(publish, bundle, site=site.url, public=True)
+    assert (result.status, result.public, site_scores(result)) == ("fail", False, [0.75])
+    assert "no solution has run" in result.error
+
+
 def test_an_update_that_cannot_be_whole_changes_nothing(site, first):
     number = outcome(publish, first, site=site.url).competition_id
     site.requests.clear()
@@ -168,6 +187,8 @@ def test_several_tasks_in_a_phase_that_waits_for_its_organiser(site, monkeypatch
         competition["auto_run_submissions"] = False
         competition["phases"] = [competition["phases"][1] | {"tasks": [1, 0]}]
         competition["solutions"].append({"index": 1, "path": "other", "tasks": [0]})
+        mean = {"index": 1, "key": "mean", "title": "Mean", "computation": "avg", "computation_indexes": [0]}
+        competition["leaderboards"][0]["columns"].append(mean)
 
     monkeypatch.delenv("AUTOCODABENCH_TOKEN")
     Secret(value=site.token).save(secret_name(site.url), overwrite=True)

@@ -84,3 +84,8 @@ def test_only_an_organiser_pulls(site, number, monkeypatch):
     monkeypatch.setenv("AUTOCODABENCH_TOKEN", site.add_user("alice"))
     with pytest.raises(InputError, match="that alice organises"):
         pull(str(number), site=site.url)
+
+
+def test_the_address_of_a_page_does_not_stand_for_the_site(site, number):
+    with pytest.raises(InputError, match=f"Add --site {site.url}$"):
+        pull(f"{site.url}/competitions/{number}/#/results-tab")
