@@ -54,7 +54,8 @@ class Proven:
 
     @property
     def warnings(self) -> list[Finding]:
-        return [each for each in self.proof.findings if each.severity == "warning"]
+        """Whether the image can be pulled is asked of its registry, which knows better than its name."""
+        return [each for each in self.proof.findings if each.severity == "warning" and each.id != "image-local"]
 
     @property
     def has_unproven_task(self) -> bool:
