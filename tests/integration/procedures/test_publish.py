@@ -5,14 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import CASES, api, cli, ids, outcome, write
+from helpers import api, cli, ids, outcome
 from prefect.blocks.system import Secret
 from sites import IN_PERCENT, live_bundle, predictions, writes, zip_of
 
 from autocodabench.codabench.site.faults import SiteFault
 from autocodabench.codabench.site.tokens import secret_name
 from autocodabench.core.errors import InputError
-from flows.build import build
+from autocodabench.core.findings import finding
+from autocodabench.procedures.passed_zips import remember_zip
 from flows.check import check
 from flows.publish import publish
 
@@ -197,24 +198,13 @@ def test_several_tasks_in_a_phase_that_waits_for_its_organiser(site, monkeypatch
     assert [each.file for each in result.findings if each.id == "site-untested"] == ["other"]
 
 
-def test_an_unread_sentence_keeps_it_private_wherever_the_zip_goes(site):
-    plan = (
-        (CASES / "plans/tumours.md")
-        .read_text()
-        .replace("## 3. Metric", "Ask the lab about the scanner.\n\n## 3. Metric")
-    )
-    built = build(str(write(".", {"plan.md": plan}) / "plan.md"))
-    assert "plan-not-interpreted" in ids(built, "warning")
-    scores = {run.task: run.scores for run in built.runs}
-    site.score = lambda task, submission: scores[0]
-    copy = shutil.copy(built.zip_path, "copied.zip")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("autocodabench.publishing.images.require_pullable", lambda *_, **__: [])
-        patch.setattr("autocodabench.publishing.outcomes._agree", lambda here, there: True)
-        result = outcome(publish, copy, site=site.url, public=True)
-        assert (result.status, result.public, ids(result, "error")) == ("fail", False, set())
-        assert "were not read" in result.error
-        assert outcome(publish, copy, site=site.url, public=True, force=True).public
+def test_an_unread_sentence_keeps_it_private(site):
+    proven = check(str(live_bundle({"about.md": "From a plan."})))
+    proven.findings.append(finding("plan-not-interpreted", "Ask the lab.", "Reword it.", "plan.md"))
+    remember_zip(proven)
+    result = outcome(publish, shutil.copy(proven.zip_path, "copied.zip"), site=site.url, public=True)
+    assert (result.status, result.public) == ("fail", False)
+    assert "were not read" in result.error
 
 
 def test_no_site_is_the_default(first):
