@@ -3,21 +3,29 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from helpers import CASES
+from helpers import CASES, write
 
 from autocodabench.agents.conversation import responses_in
 from autocodabench.batch.changes import changes_since
+from autocodabench.codabench.pulled import pulled_around
+from autocodabench.codabench.site.tokens import find_token
 from autocodabench.commands import COMMANDS
 from autocodabench.core.errors import InputError
+from autocodabench.core.files import hash_file
 from autocodabench.core.results import BatchResult, Usage
 from autocodabench.core.runs.records import read_record
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.ledger import Ledger
+from autocodabench.procedures.passed_zips import unread_sentences
+from autocodabench.publishing import journal
+from autocodabench.publishing.images import name_for_the_site
 from autocodabench.ranking.records import HALVES, SCORE, EntryHalves, EntryScore, read_kept
 
 SAMPLES = CASES / "formats" / "1"
+SITE = "https://codabench.example.org"
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/result.json")), ids=lambda path: path.parent.name)
@@ -46,6 +54,34 @@ def test_a_ranked_entry_is_not_scored_again():
     for name, kind in ((SCORE, EntryScore), (HALVES, EntryHalves)):
         stored = read_record(SAMPLES / "rank" / name)
         assert read_kept(SAMPLES / "rank" / name, kind).model_dump(include=set(stored)) == stored
+
+
+@pytest.fixture
+def stored_home(monkeypatch):
+    home = shutil.copytree(SAMPLES / "home", Path("home").resolve())
+    monkeypatch.setenv("AUTOCODABENCH_HOME", str(home))
+    return home
+
+
+def test_a_publication_goes_on(stored_home):
+    site = SimpleNamespace(address=SITE, username="organiser")
+    archive = write(".", {"wine.zip": "a zip"}) / "wine.zip"
+    with journal.upload_journal(site, hash_file(archive)) as upload, journal.testing_journal(site, 2) as tests:
+        assert (upload.now.status_id, upload.now.competition_id) == (2, 2)
+        assert (tests.now.is_owed, list(tests.now.reruns.values())) == (True, [10])
+    assert [each.line for each in unread_sentences(archive)] == [7]
+
+
+def test_a_login_and_a_pushed_name_are_found(stored_home):
+    assert find_token(SITE, lambda name: None) == "a-sample"
+    images = SimpleNamespace(find=lambda name: SimpleNamespace(id="the same"))
+    assert name_for_the_site(images, "autocodabench-cpu:1") == "you/cpu:1"
+
+
+def test_a_pulled_competition_loses_nothing():
+    _, pulled = pulled_around(SAMPLES / "pull")
+    stored = read_record(SAMPLES / "pull/pulled.json")
+    assert pulled.model_dump(include=set(stored)) == stored
 
 
 def test_a_transcript_replays():
