@@ -32,6 +32,11 @@ class Finding(Record):
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
+    @property
+    def has_place(self) -> bool:
+        """One that is about the whole has the file ".", which tells a reader nothing."""
+        return self.file != "."
+
 
 class Deviation(Record):
     """One repair: what the original said, why that failed, and what changed."""

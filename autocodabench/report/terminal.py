@@ -54,12 +54,17 @@ def _group(group: list[Finding]) -> str:
     else:
         lines = []
         for advice in dict.fromkeys(each.fix for each in shown):
-            lines += [f"{each.place}: {each.message}" for each in shown if each.fix == advice]
+            lines += [_placed(each) for each in shown if each.fix == advice]
             lines.append(f"  {advice}")
     if len(group) > len(shown):
         lines.append(f"and {len(group) - len(shown)} more; --json lists all")
     where = printable(first.place) if len(group) == 1 else f"in {len(group)} places"
-    return "\n    ".join([f"{severity} {where} [{first.id}]", *map(printable, lines)])
+    heading = f"{severity} {where}" if any(each.has_place for each in group) else severity
+    return "\n    ".join([f"{heading} [{first.id}]", *map(printable, lines)])
+
+
+def _placed(found: Finding) -> str:
+    return f"{found.place}: {found.message}" if found.has_place else found.message
 
 
 def _scores(run: SolutionRun) -> str:

@@ -50,6 +50,7 @@ def test_a_zip_becomes_one_private_competition_whose_scores_agree(site, first, p
         ({"accuracy": n},) * 2 for n in (0.75, 1)
     ]
     assert "(5 a day, 1 in all)" in ran.stdout
+    assert ">.</b>" not in Path(result["run_dir"], "report.html").read_text()
     assert "Uploading [" in ran.stderr
     assert not Path("runs/copied-publish/check").exists()
     assert "no-notebook" in {each["id"] for each in result["findings"]}  # of its check
