@@ -86,7 +86,11 @@ def test_the_author_writes_what_the_compiler_cannot_and_the_flow_zips_it(model, 
             "An empty submission gets a score",
         ),
         ([writing(scorer=SCORER), RUN[:1]], "On worker 1.27, a submission that ships predictions"),
-        ([writing(ingestion=INGESTION), RUN[:1]], "On worker 1.25, a submission that ships predictions"),
+        pytest.param(
+            [writing(ingestion=INGESTION), RUN[:1]],
+            "On worker 1.25, a submission that ships predictions",
+            marks=pytest.mark.acceptance,
+        ),
         ([writing(baseline=BASELINE + "LABELS = '/app/input/ref/labels.txt'"), RUN], "reads the reference data"),
         ([writing(PREPARE + "import random; random.randint(0, 9)"), RUN], "data that the plan does not name"),
         ([writing(PREPARE.replace('open("/data/rows.txt").read()', "'2 7 8 4'")), RUN], "without the organiser's data"),
@@ -177,6 +181,7 @@ for name in ("input_data/X_train.csv", "input_data/X_test.csv", "reference_data/
         assert told in heard[-1]
 
 
+@pytest.mark.acceptance
 def test_a_results_solution_for_two_tasks_gets_predictions_for_each_from_the_organisers_own_split(monkeypatch):
     with scripted(monkeypatch, [two_tasks.writing(), RUN]) as heard:
         result = build(str(two_tasks.spec()), model=OPENAI, author="model")

@@ -99,6 +99,7 @@ def test_the_whole_manifest_is_checked_before_anything_starts():
     assert "Did you mean 'score'" in done.stderr and "Did you mean 'bundle'" in done.stderr
 
 
+@pytest.mark.acceptance
 def test_after_a_kill_a_rerun_finishes_and_redoes_nothing():
     with subprocess.Popen([*COMMAND, "batch", submissions(10)], stderr=subprocess.DEVNULL) as process:
         eventually(lambda: len(list(Path("runs/m/experiments").glob("*/result.json"))) >= 2)

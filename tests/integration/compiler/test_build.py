@@ -58,6 +58,7 @@ def test_tumours_builds_to_the_same_bytes_twice_and_is_not_built_a_third_time():
     )
 
 
+@pytest.mark.acceptance
 def test_triage_builds_unedited_and_its_stored_spec_alone_builds_the_same():
     first = build(str(PLANS / "triage.md"))
     assert scores(first, "baseline") == pytest.approx(EXPECTED["triage.md"]["baseline"], abs=1e-5)
@@ -98,6 +99,7 @@ def test_strict_stops_on_a_sentence_that_was_not_interpreted():
     assert [each.quote for each in result.unread] == ["The meadow was lovely."] and result.docker_image is None
 
 
+@pytest.mark.acceptance
 def test_no_shipped_file_counts_as_the_models_output_on_either_worker():
     built = build(str(PLANS / "tumours.md"))
     bundle = Path(built.bundle_dir)
@@ -111,6 +113,7 @@ def test_no_shipped_file_counts_as_the_models_output_on_either_worker():
         assert "your model wrote no predictions" in outcome(score, built.zip_path, crashing, worker=worker).error
 
 
+@pytest.mark.acceptance
 def test_diabetes_is_ported_and_its_scorer_refuses_bad_predictions():
     result = build(str(PLANS / "diabetes.md"))
     assert scores(result, "baseline") + scores(result, "trivial") == pytest.approx([53.736640, 77.208075], abs=1e-5)
@@ -130,6 +133,7 @@ def test_diabetes_is_ported_and_its_scorer_refuses_bad_predictions():
         assert message in outcome(score, result.zip_path, write(f"bad{len(message)}", files)).error
 
 
+@pytest.mark.acceptance
 def test_penguins_has_a_test_set_for_each_phase_and_takes_the_organisers_assets():
     assets = write(
         "assets", {"Logo.PNG": draw_logo("ours"), "terms.md": "Our térms".encode("cp1252"), "prizes.md": "A fish."}
@@ -242,6 +246,7 @@ def test_what_is_no_plan_is_a_usage_error(content):
     assert done.returncode == 2 and "p.md" in done.stderr and not Path("runs").exists()
 
 
+@pytest.mark.acceptance
 def test_a_run_folder_with_a_plan_builds_without_matplotlib_or_ipython():
     folder = write("run", {"implementation_plan.md": (PLANS / "diabetes.md").read_bytes()})
     result = build(str(folder), image=look_alike("3.11", PY312_PINS))

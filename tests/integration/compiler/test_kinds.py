@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("prefect_server")
 WITH_CODE = ("segmentation", "custom")
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "classification"])  # test_build.py has that
 def test_every_kind_conforms(kind, sandbox, subtests):
     built = build(example_spec(kind, "code" if kind in WITH_CODE else "results"))
     check_conformance(built, sandbox, subtests)

@@ -236,6 +236,7 @@ def test_the_deadline_is_warned_of_and_stops_the_solver_but_keeps_its_best():
     assert "Time warning" in Path(result.approach_dir, "experiment_log.md").read_text()
 
 
+@pytest.mark.acceptance
 def test_a_kill_loses_no_acknowledged_score_and_refunds_no_time():
     code = "for x in range(10**6):\n    if x == 3 and Path('/data/stop').exists(): break\n    report(score(x))"
     arguments = [

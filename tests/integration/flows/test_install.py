@@ -11,6 +11,7 @@ from helpers import ROOT
 from installs import an_install_outside_the_checkout_builds_a_zip_and_serves
 
 
+@pytest.mark.acceptance
 def test_the_readmes_commands_work(prefect_server):
     blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "README.md").read_text())
     commands = [

@@ -139,6 +139,7 @@ def test_an_update_is_shown_first_and_made_only_with_yes(site, first, mended):
     assert Path(done.replaced_dir, "before.json").exists()
 
 
+@pytest.mark.acceptance
 def test_an_update_that_is_cut_off_goes_on_to_its_tests(site, first, mended):
     number = str(outcome(publish, first, site=site.url).competition_id)
     site.fail("GET", "/api/can_make_submission/", 502, times=4)
@@ -147,6 +148,7 @@ def test_an_update_that_is_cut_off_goes_on_to_its_tests(site, first, mended):
     assert site_scores(publish(mended, site=site.url, competition=number, yes=True)) == [75, 100]
 
 
+@pytest.mark.acceptance
 def test_an_update_that_fails_its_tests_says_how_to_go_back(site, first, mended):
     number = str(outcome(publish, first, site=site.url).competition_id)
     with pytest.MonkeyPatch.context() as patch:

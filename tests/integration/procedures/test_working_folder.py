@@ -57,6 +57,7 @@ def test_validate_and_python_flows_pass_over_them_too(prefect_server, monkeypatc
     assert Path.cwd() == bundle
 
 
+@pytest.mark.acceptance
 def test_a_served_run_imports_nothing_from_where_serve_stands(prefect_server, sole_server_of_flows):
     tiny_bundle(results=True, folder="here/bundle")
     marks = set_traps("here")

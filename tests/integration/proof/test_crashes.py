@@ -143,6 +143,7 @@ def test_the_flag_reaches_the_command_line_and_manifests():
     assert [row["status"] for row in json.loads(done.stdout)["experiments"]] == ["pass", "fail"]
 
 
+@pytest.mark.acceptance
 def test_check_passes_the_sites_own_export():
     result = check(str(CASES / "bundles/site-export.zip"), task="1")
     assert len(result.runs) == 2 and result.baseline_scores["balanced_accuracy"] == pytest.approx(0.987515, abs=1e-6)

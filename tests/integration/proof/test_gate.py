@@ -163,6 +163,7 @@ def test_red_means_no_zip_not_even_a_stale_one_and_no_blind_retry(files, kind, c
     assert not earlier.exists() and Path("runs/bundle/revisions/1/bundles/tiny.zip").exists()
 
 
+@pytest.mark.acceptance
 def test_check_scores_tumours_and_leaves_the_source_untouched(audited):
     before = Tree.of(TUMOURS)
     digest, clutter = before.digest, set(before.clutter)

@@ -21,10 +21,12 @@ from autocodabench.core.errors import ServerFault
 
 
 @pytest.mark.parametrize("patience", [4])
+@pytest.mark.acceptance
 def test_a_batch_that_loses_its_server_ends_with_3_and_then_resumes(own, patience, sandbox, prefect_server):
     a_batch_that_loses_its_server_ends_with_3_and_then_resumes(own, patience, sandbox, prefect_server)
 
 
+@pytest.mark.acceptance
 def test_a_run_rides_out_a_restart_and_ends_as_completed(own):
     waits = "score(3); report(1)\nwhile not (HOME / 'go').exists(): time.sleep(0.1)"
     process = own.run(*approach(waits), "--max-iterations", "1", patience=120)
@@ -43,6 +45,7 @@ def test_ctrl_c_ends_a_run_whatever_became_of_its_server(own, fate, sandbox):
     ctrl_c_ends_a_run_whatever_became_of_its_server(own, fate, sandbox)
 
 
+@pytest.mark.acceptance
 def test_a_flow_called_from_python_raises_and_its_script_ends(own, sandbox):
     tiny_bundle({"scoring/score.py": f"import time; time.sleep(999){SCORER}"}, results=True)
     script = """
