@@ -2,6 +2,7 @@
 
 from prefect import flow
 
+from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ReformatResult
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
@@ -10,6 +11,7 @@ from autocodabench.procedures.repairers import submission_repairers
 from autocodabench.procedures.score import ChosenTask, worker_for
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import blind_copy
+from autocodabench.repair.old_code import OldCode
 from tasks.models import assistant_for
 from tasks.session import earlier_result, run_name, session
 from tasks.submissions import adapt, learn_interface, probe_image
@@ -79,7 +81,10 @@ def reformat(
         probe = probe_image(run, done.image)
         interface = learn_interface(platform, valid_task)
         done.code = blind_copy(request.open_submission(), platform)
-        repairers = submission_repairers(probe, interface, done.assistant)
-        done.adapter = Adapter(run.folder, platform, done.image.name, valid_task, interface, done.code.path, repairers)
+        done.old_code = OldCode(Tree.of(done.code.path), interface, probe, done.image.id)
+        repairers = submission_repairers(probe, interface, done.old_code, done.assistant)
+        done.adapter = Adapter(
+            run.folder, platform, done.image.name, valid_task, interface, done.code.path, done.old_code, repairers
+        )
         adapt(done.adapter)
     return run.result

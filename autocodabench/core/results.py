@@ -45,9 +45,11 @@ class Deviation(Record):
     reason: str
     change: str
     files: list[str]
+    caveat: str = ""  # why the code may now compute something else. It makes a port unverified.
 
     def __str__(self) -> str:
-        return f"{', '.join(self.files)}: {self.original} -> {self.change} ({self.reason})"
+        doubt = f"; unverified: {self.caveat}" if self.caveat else ""
+        return f"{', '.join(self.files)}: {self.original} -> {self.change} ({self.reason}{doubt})"
 
 
 class PhaseRow(Record):

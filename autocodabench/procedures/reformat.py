@@ -18,6 +18,7 @@ from autocodabench.procedures.score import ChosenTask, ScoreRequest, describe_ta
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import BlindCopy
 from autocodabench.repair import interface
+from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.sandbox.protocol import Image
 
@@ -62,6 +63,7 @@ class ReformatProgress:
     chosen: ChosenTask | None = None
     image: Image | None = None
     code: BlindCopy | None = None
+    old_code: OldCode | None = None
     adapter: Adapter | None = None
 
     def result(self, *, interrupted: bool) -> ReformatResult:
@@ -70,6 +72,8 @@ class ReformatProgress:
         describe_tools(result, self.image, self.assistant)
         if self.code:
             result.findings += self.code.findings
+        if self.old_code:
+            result.findings += self.old_code.findings
         if self.adapter:
             result.attempts_used = self.adapter.loop.used
         if self.adapter and self.adapter.loop.records:

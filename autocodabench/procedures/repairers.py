@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from autocodabench.repair.interface import Interface
+from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repairer
 from autocodabench.repair.rules import BundleRules, SubmissionRules
@@ -15,8 +16,10 @@ def bundle_repairers(probe: Probe, assistant: "Assistant | None") -> list[Repair
     return [BundleRules(probe), *_model(assistant, probe, None)]
 
 
-def submission_repairers(probe: Probe, interface: Interface, assistant: "Assistant | None") -> list[Repairer]:
-    return [SubmissionRules(probe, interface), *_model(assistant, probe, interface.files)]
+def submission_repairers(
+    probe: Probe, interface: Interface, old_code: OldCode, assistant: "Assistant | None"
+) -> list[Repairer]:
+    return [SubmissionRules(probe, interface, old_code), *_model(assistant, probe, interface.files)]
 
 
 def _model(assistant: "Assistant | None", probe: Probe, interface: Files | None) -> list[Repairer]:

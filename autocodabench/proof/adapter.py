@@ -25,6 +25,7 @@ from autocodabench.repair.guarded import GuardedRepairers, Refusal
 from autocodabench.repair.identified import OfAnotherTask
 from autocodabench.repair.interface import DRIVER, Interface
 from autocodabench.repair.layout import port_predictions, predictions_in
+from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 from autocodabench.repair.rules import missing_library
 from autocodabench.repair.sources import code_of
@@ -47,19 +48,21 @@ class Adapter:
         task: Task,
         interface: Interface,
         code: Path,
+        old_code: OldCode,
         repairers: list[Repairer],
     ) -> None:
         self.loop = AttemptLoop("submission", self, folder, records=[])
         self.last_folder = code  # that of the last attempt, once there is one
         self.notes: list[str] = []  # of the last attempt
+        self.changes: list[Deviation] = []  # all that were made to the code
         self._folder = folder
         self._worker = worker
         self._image_name = image_name
         self._task = task
         self._interface = interface
         self._code = code
+        self._old_code = old_code
         self._repairers = GuardedRepairers(repairers)
-        self._changes: list[Deviation] = []
         self._is_of_another_task = False  # which no repair can mend
 
     @property
@@ -79,6 +82,8 @@ class Adapter:
         self._copy_code_to(logs.name)
         trial = self._score(self.last_folder, logs)
         self._write_notes()
+        if not trial.diagnosis and (why := self._old_code.why_it_computes_otherwise(self._files())):
+            return Trial(Diagnosis("submission", why))
         return trial
 
     def mend(self, kind: AttemptKind, diagnosis: Diagnosis, *, by_rules_only: bool) -> bool | Refusal:
@@ -106,7 +111,7 @@ class Adapter:
 
     def _copy_code_to(self, label: str) -> None:
         self.last_folder = Tree.of(self._code).extract(self._folder.claim(label))
-        self.notes = [str(change) for change in self._changes]
+        self.notes = [str(change) for change in self.changes]
 
     def _write_notes(self) -> None:
         lines = [f"- {' '.join(note.split())}\n" for note in self.notes]
@@ -115,7 +120,7 @@ class Adapter:
     def _apply(self, repair: Repair, before: Files) -> None:
         write_files(self._code, difference(before, repair.files), self._folder.scratch)
         self._worker = replace(self._worker, env=repair.env | self._worker.env)  # the user's own variables win
-        self._changes += repair.deviations
+        self.changes += repair.deviations
         for change in repair.deviations:
             log.info("Adapted %s", change)
 
@@ -210,7 +215,7 @@ class Adapter:
         while wrapper := self._wrapper():
             self._code /= wrapper
             reason = "the worker keeps a wrapping folder"
-            self._changes.append(
+            self.changes.append(
                 Deviation(original=f"{wrapper}/", reason=reason, change="its contents at the top", files=[wrapper])
             )
             unwrapped = True

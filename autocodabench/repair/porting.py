@@ -48,6 +48,17 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     return ported.then(_rename_in_grids(ported.files, in_grids))
 
 
+def as_ported(script: str, *, with_caveats: bool) -> str:
+    """The script after every port in the table, whatever the image. The guard compares code in this form."""
+    table = ports()
+    files = {"script.py": script.encode()}
+    names = library_names(files)
+    successors = {name: table.successor(name) for name in names if table.successor(name) != name}
+    renamed = RenameNames(successors, _methods_in_play(names, script, "DataFrame")).rewrite(script)
+    usable = [(port, call) for port in table.arguments for call in port.calls if with_caveats or not port.caveat]
+    return PortArguments(usable).rewrite(renamed)
+
+
 def _methods_in_play(names: set[str], text: str, output: str) -> list[Renamed]:
     """A method's owner is unknown, so its library must be in use, and the name must not be the code's own."""
     libraries = {part for name in names for part in name.split(".")} | set(re.findall(r"\w+", output))

@@ -7,6 +7,7 @@ from autocodabench.core.results import Deviation
 from autocodabench.core.settings import settings
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.names import library_names, local_modules
+from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
 from autocodabench.repair.wrapper import wrap
@@ -116,16 +117,21 @@ class BundleRules(_Rules):
 class SubmissionRules(_Rules):
     """Ports a submission's outdated calls, and wraps it to fit the bundle's interface."""
 
-    def __init__(self, probe: Probe, interface: Interface) -> None:
+    def __init__(self, probe: Probe, interface: Interface, old_code: OldCode) -> None:
         super().__init__(probe)
+        self._old_code = old_code
         self._interface = interface
 
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         if diagnosis.timed_out:
             return self._one_thread(files)
         from autocodabench.repair.porting import port_apis
+        from autocodabench.repair.unneeded import drop_unneeded_imports
 
-        repair = port_apis(files, self._probe, image, diagnosis.output)
+        repair = self._old_code.to_python3(files)
+        repair = repair.then(port_apis(repair.files, self._probe, image, diagnosis.output))
+        repair = repair.then(self._old_code.pin_defaults(repair.files))
+        repair = repair.then(drop_unneeded_imports(repair.files, self._probe, image))
         own_fault = (
             re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output)
             or diagnosis.stage == "submission"
