@@ -2,19 +2,17 @@
 
 from prefect import flow
 
-from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ReformatResult
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
-from autocodabench.procedures.reformat import ReformatProgress, ReformatRequest
+from autocodabench.procedures.reformat import ReformatProgress, ReformatRequest, learn_age
 from autocodabench.procedures.repairers import submission_repairers
 from autocodabench.procedures.score import ChosenTask, worker_for
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import blind_copy
-from autocodabench.repair.old_code import OldCode
 from tasks.models import assistant_for
 from tasks.session import earlier_result, run_name, session
-from tasks.submissions import adapt, learn_interface, probe_image
+from tasks.submissions import adapt, learn_interface, probe_image, require_verified
 
 __all__ = ["reformat"]
 
@@ -29,6 +27,7 @@ def reformat(
     task: str = "",
     extra_env: dict[str, str] | None = None,
     model: str = "",
+    strict: bool = False,
     image: str = "",
     worker: Release = CURRENT,
     memory: str = "",
@@ -45,6 +44,7 @@ def reformat(
         task: The index of the task. Empty: the first.
         extra_env: Variables to set in the containers, such as OMP_NUM_THREADS.
         model: A model for what the rules cannot port, such as anthropic:claude-sonnet-5-5.
+        strict: Fail a port that is unverified.
         out_dir: The run folder. Empty: runs/<name of the input>.
         image: A Docker image to use in place of the declared one.
         worker: Codabench's worker: 1.27 and later, or 1.25 and earlier.
@@ -60,6 +60,7 @@ def reformat(
         task=task,
         extra_env=extra_env or {},
         model=model,
+        strict=strict,
         out=out_dir,
         image=image,
         worker=worker,
@@ -81,10 +82,12 @@ def reformat(
         probe = probe_image(run, done.image)
         interface = learn_interface(platform, valid_task)
         done.code = blind_copy(request.open_submission(), platform)
-        done.old_code = OldCode(Tree.of(done.code.path), interface, probe, done.image.id)
+        done.old_code = learn_age(done.code, interface, probe, done.image)
         repairers = submission_repairers(probe, interface, done.old_code, done.assistant)
         done.adapter = Adapter(
             run.folder, platform, done.image.name, valid_task, interface, done.code.path, done.old_code, repairers
         )
         adapt(done.adapter)
+        if strict:
+            require_verified(done.adapter)
     return run.result

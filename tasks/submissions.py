@@ -8,6 +8,7 @@ run_submission = step(score.run_submission)
 require_scores = step(score.require_scores)
 probe_image = step(reformat.probe_image)
 learn_interface = step(reformat.learn_interface)
+require_verified = step(reformat.require_verified)
 
 
 def adapt(adapter: Adapter) -> None:

@@ -16,7 +16,7 @@ from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import Deviation, Record
 from autocodabench.core.text import shorten
-from autocodabench.repair.guard import review
+from autocodabench.repair.guard import judge
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
 from autocodabench.sandbox.channel import PYTHON
@@ -151,7 +151,13 @@ class _RepairTools:
 
     def check_edits(self) -> str:
         """Ask the guard about your edits so far. This costs no attempt; a refusal after finish does."""
-        return "\n".join(map(str, review(self._before, self.files, self._diagnosis.scorers)[:30])) or "Allowed."
+        verdict = judge(self._before, self.files, self._diagnosis)
+        if verdict.violations:
+            return "\n".join(map(str, verdict.violations[:30]))
+        if verdict.unexplained:
+            reasons = "\n".join(map(str, verdict.unexplained[:30]))
+            return f"Allowed. The user will be told that the port is unverified, because:\n{reasons}"
+        return "Allowed."
 
     def finish(self, changes: list[Change], why_not: str = "") -> str:
         """Hand in your edits, with one short entry for each change.

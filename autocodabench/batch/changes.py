@@ -28,10 +28,21 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
     described = {change.name: f"{change.kind}: {change.detail}" for change in changes}
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(inert_cell, ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]))
+    has_ports = any(row.port for row in rows)  # that column comes last, so that no other moves
+    titles = ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]
+    writer.writerow(map(inert_cell, [*titles, "port"] if has_ports else titles))
     for row in rows:
-        cells = [row.name, row.flow, row.status, row.cached, row.within_tolerance, described.get(row.name), row.error]
-        writer.writerow(map(inert_cell, [*cells, *map(row.scores.get, keys)]))
+        cells: list[object] = [
+            row.name,
+            row.flow,
+            row.status,
+            row.cached,
+            row.within_tolerance,
+            described.get(row.name),
+            row.error,
+        ]
+        cells += map(row.scores.get, keys)
+        writer.writerow(map(inert_cell, [*cells, row.port] if has_ports else cells))
     write_atomically(path, text.getvalue())
 
 

@@ -7,7 +7,7 @@ from autocodabench.batch.manifest import Expected, Experiment
 from autocodabench.batch.request import BatchRequest
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.memo import remembering
-from autocodabench.core.results import Finding, Result, Row
+from autocodabench.core.results import Finding, ReformatResult, Result, Row
 from autocodabench.core.runs.records import read_record
 from autocodabench.core.settings import settings
 from autocodabench.core.text import listing
@@ -71,6 +71,8 @@ def row_of(experiment: Experiment, result: Result, *, cached: bool = False) -> R
         error=result.error,
         run_dir=result.run_dir,
     )
+    if isinstance(result, ReformatResult) and result.scores:
+        row.port = result.port
     if experiment.expected and row.status == "pass":
         _hold_to(experiment.expected, row)
     return row

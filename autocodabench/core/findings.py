@@ -140,9 +140,7 @@ RUNTIME = {
     "output-link": Check("warning", "A program wrote a link or special file, which was dropped"),
     "submission-wrapped": Check("warning", "The submission sits inside a wrapping folder"),
     "old-defaults": Check("warning", "A submission may be older than a library default that it relies on"),
-    "port-unverified": Check(
-        "warning", "A port may have changed what the submission computes (an error if `--strict`)"
-    ),
+    "port-unverified": Check("warning", "A port may have changed what the submission computes"),
     "submission-withheld": Check("warning", "A link or an off-limits file was left out of the submission"),
     "bad-submission-scored": Check("warning", "An empty, misnamed or NaN submission gets a score"),
     "invalid-value-scored": Check("warning", "Infinite, out-of-range or wrongly typed predictions get a score"),

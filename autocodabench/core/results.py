@@ -10,6 +10,7 @@ from autocodabench.core.errors import ProductError
 Severity = Literal["error", "warning", "info"]
 Status = Literal["pass", "fail", "error"]
 Scores = dict[str, float]
+Port = Literal["unchanged", "verified", "unverified"]
 
 
 class Record(BaseModel):
@@ -301,6 +302,9 @@ class ReformatResult(ScoreResult):
     final_attempt_dir: str | None = None
     adapter_notes: list[str] = []
     extra_env: dict[str, str] = {}
+    port: Port | None = None  # None if nothing ran
+    caveats: list[str] = []  # why it is unverified
+    diff: str = ""  # from the code as it came to that of the last attempt
 
 
 class Standing(Record):
@@ -348,6 +352,7 @@ class Row(Record):
     error: str | None = None
     run_dir: str | None = None
     sorting: dict[str, str] = {}  # of the primary metric
+    port: Port | None = None  # of a reformat that got scores
 
 
 class Change(Record):

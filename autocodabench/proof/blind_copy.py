@@ -9,6 +9,7 @@ from autocodabench.codabench.worker import Worker
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.text import listing
+from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import code_of
 
 _OFF_LIMITS = re.compile(
@@ -21,6 +22,7 @@ class BlindCopy(NamedTuple):
 
     path: Path
     findings: list[Finding]
+    as_it_came: Files  # its code. Repairs are made in the copy.
 
 
 def blind_copy(submission: Tree, worker: Worker) -> BlindCopy:
@@ -36,12 +38,12 @@ def blind_copy(submission: Tree, worker: Worker) -> BlindCopy:
     path = kept.extract(worker.scratch / "submission")
     left_out = [*submission.links, *withheld]
     if not left_out:
-        return BlindCopy(path, [])
+        return BlindCopy(path, [], code_of(kept))
     message = (
         f"Links, reference data and records of the experiment are off limits, and were left out: {listing(left_out)}."
     )
     fix = "Put any real file that the code needs in its place."
-    return BlindCopy(path, [finding("submission-withheld", message, fix, left_out[0])])
+    return BlindCopy(path, [finding("submission-withheld", message, fix, left_out[0])], code_of(kept))
 
 
 def _reference_hashes(worker: Worker, submission: Tree) -> set[str]:

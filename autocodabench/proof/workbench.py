@@ -56,7 +56,7 @@ class Workbench:
         self.sandbox = sandbox
         self.attempts: list[Attempt] = []
         self.loops = {kind: AttemptLoop(kind, self, copy.folder, self.attempts) for kind in PROOFS}
-        self._repairers = GuardedRepairers(repairers)
+        self._repairers = GuardedRepairers(repairers, only_verified=True)
         self._release = release
         self._solution = solution
         self._only_task = only_task

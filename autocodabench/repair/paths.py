@@ -5,29 +5,18 @@ import re
 import shlex
 
 from autocodabench.core.results import Deviation
-from autocodabench.core.text import nearest
 from autocodabench.repair.codemod import ReplaceText
+from autocodabench.repair.path_slips import meant_by, slip_in
 from autocodabench.repair.porting import rewrite_all
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
 from autocodabench.repair.sources import is_metadata
-
-_NOT_FOUND = re.compile(
-    r"No such file or directory: b?'([^']+)'|(?:FileNotFoundError|OSError): (?:File b?')?(\S+?)'? "
-    r"(?:not found|does not exist)"
-)
-# A repair never swaps these: that would score the labels against themselves, or train on the test set.
-_OPPOSITES = [
-    (r"/res\b|/results?\b|pred|submi", r"/ref|truth|solution|label"),
-    (r"train", r"test|valid"),
-    (r"(?i:\bx_|_x\b)", r"(?i:\by_|_y\b)"),
-]
 
 
 def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
     if diagnosis.stage not in ("scoring", "ingestion"):
         return None
     own = {name: content for name, content in files.items() if name.startswith(diagnosis.program + "/")}
-    slip = _slip(diagnosis)
+    slip = slip_in(diagnosis)
     if slip is None:
         return None
     missing, real = slip
@@ -43,50 +32,6 @@ def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
         if repair.deviations:
             return Repair(files | repair.files, repair.deviations)
     return None
-
-
-def _slip(diagnosis: Diagnosis) -> tuple[str, str] | None:
-    if wrote := re.search(r"neither scores.json nor scores.txt .*\(it wrote: (.*)\)", diagnosis.error):
-        names = [name for name in wrote[1].split(", ") if name.lower().endswith((".json", ".txt"))]
-        if len(names) != 1:
-            return None
-        ending = posixpath.splitext(names[0])[1].lower()
-        return f"/app/output/{names[0]}", f"/app/output/scores{ending}"
-    found = _NOT_FOUND.findall(diagnosis.output)
-    if not found:
-        return None
-    missing = posixpath.normpath(posixpath.join("/app/program", "".join(found[-1])))
-    folder, name = posixpath.split(missing)
-    allowed = [
-        path
-        for path in diagnosis.visible
-        if re.fullmatch(r"[\w./ -]+", path) and not path.endswith("/metadata") and not _crosses(missing, path)
-    ]
-    beside = [posixpath.basename(path) for path in allowed if posixpath.dirname(path) == folder]
-    same = [path for path in allowed if posixpath.basename(path).casefold() == name.casefold()]
-    if len(same) == 1:
-        return missing, same[0]
-    if meant := _meant(name, beside):
-        return missing, f"{folder}/{meant}"
-    return None
-
-
-def _meant(name: str, present: list[str]) -> str | None:
-    """The file with nearly this name, else the only one."""
-    only = present[0] if len(present) == 1 else None
-    return nearest(name, present) or only
-
-
-def _crosses(missing: str, path: str) -> bool:
-    sides = [re.search(r"^/app/input/(ref|res)/", each) for each in (missing, path)]
-    if sides[0] and sides[1]:
-        return sides[0][1] != sides[1][1] or any(_opposed(pair, missing, path) for pair in _OPPOSITES[1:])
-    return any(_opposed(pair, missing, path) for pair in _OPPOSITES)
-
-
-def _opposed(pair: tuple[str, str], one: str, other: str) -> bool:
-    first, second = ([bool(re.search(side, path)) for side in pair] for path in (one, other))
-    return first[0] != first[1] and first == second[::-1]
 
 
 def _replacements(missing: list[str], real: list[str]) -> list[dict[str, str]]:
@@ -111,7 +56,7 @@ def mend_commands(files: Files) -> Repair:
         named = re.search(r"(?m)^command:.*?(?:program/|\./|\s)([\w-]+\.py)\b", text)
         if not named or named[1] in scripts:
             continue
-        meant = _meant(named[1], scripts)
+        meant = meant_by(named[1], scripts)
         if meant and shlex.quote(meant) == meant:
             mended = text[: named.start(1)] + meant + text[named.end(1) :]
             repair.files[name] = mended.encode("utf-8", "surrogateescape")

@@ -20,6 +20,7 @@ class Diagnosis:
     program: str = ""  # the failed program's folder in the bundle
     visible: list[str] = field(default_factory=list)  # the files in its mounts
     scorers: tuple[str, ...] = ()  # the folders of a bundle's scoring programs
+    only_verified: bool = False  # whether an edit that the guard cannot verify is refused
     advice: str = ""  # why a repairer that was asked made no repair
     earlier: list[str] = field(default_factory=list)  # what was tried before, and how it ended
     max_attempts: int = MAX_ATTEMPTS["baseline"]  # of the loop that is asking

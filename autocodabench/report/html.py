@@ -38,6 +38,7 @@ def as_html(result: Result) -> str:
         exposure=getattr(result, "exposure", []),
         facts={label: value for label, value in summary.facts.items() if label != "Report"},
         lists={title: items for title, items in summary.lists.items() if title != "Ranking"},
+        diff=summary.diff,
         experiments=getattr(result, "experiments", []),
         scores_text=scores_text,
         ranking=ranking,

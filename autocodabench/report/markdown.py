@@ -22,4 +22,6 @@ def as_markdown(result: Result) -> str:
     lines += [f"- **{label}**: {as_cell(value)}" for label, value in summary.facts.items()]
     for title, items in summary.lists.items():
         lines += ["", f"### {title}", "", *(f"- {as_cell(item)}" for item in items[:200])]
+    if summary.diff:  # indented, as no line can end such a block early
+        lines += ["", "### Diff", "", *(f"    {line}" for line in summary.diff.splitlines()[:500])]
     return "\n".join(lines)

@@ -52,6 +52,7 @@ class Summary:
     score_table: list[dict[str, object]] = field(default_factory=list)
     plot: str | None = None  # SVG
     board: leaderboard.Board | None = None
+    diff: str = ""
 
     def add_facts(self, facts: dict[str, object]) -> None:
         """Empty ones are left out."""
@@ -174,6 +175,11 @@ def _reformatting(result: ReformatResult, summary: Summary) -> None:
     summary.add_facts({"Code": result.final_attempt_dir, "Variables": variables})
     summary.add_lists({"Changes": result.adapter_notes})
     _score(result, summary)
+    if result.port == "unverified":
+        summary.verdict = "It got its scores, but they may not be its author's (port: unverified). Read the diff."
+        summary.diff = result.diff
+    elif result.port:
+        summary.verdict = f"It got its scores (port: {result.port})."
 
 
 @_describe.register
@@ -242,13 +248,19 @@ def _approach(result: ApproachResult, summary: Summary) -> None:
 def _batch(result: BatchResult, summary: Summary) -> None:
     rows = result.experiments
     summary.verdict = f"All {len(rows)} experiments passed."
+    unverified = [row.name for row in rows if row.status == "pass" and row.port == "unverified"]
+    if unverified:
+        others = len(rows) - len(unverified)
+        summary.verdict = f"Of {len(rows)} experiments, {others} passed, and {len(unverified)} with port: unverified."
     if rows:
         summary.add_facts({"Unchanged": f"{sum(row.cached for row in rows)} of {len(rows)}"})
         summary.add_facts({"Table": Path(result.run_dir or "", "results.csv")})
     failures = [f"{row.name}: {row.error}" for row in rows if row.status != "pass"]
     changes = [f"{each.kind}: {each.name}. {each.detail}" for each in result.changes]
-    summary.add_lists({"Not passed": failures, "Since the last batch": changes})
+    summary.add_lists({"Not passed": failures, "Unverified ports": unverified, "Since the last batch": changes})
     shown = {"name", "status", "cached", "within_tolerance"}
+    if any(row.port for row in rows):
+        shown.add("port")
     for row in rows[:MAX_TABLE_ROWS]:
         summary.score_table.append(row.model_dump(include=shown) | {"scores": scores_text(row.scores)})
 

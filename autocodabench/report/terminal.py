@@ -7,12 +7,14 @@ from autocodabench.core.text import printable
 from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
 MAX_FINDINGS = 100
+MAX_DIFF_LINES = 200
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "pass": "green", "fail": "red"}
 
 
 def as_text(result: Result) -> str:
     summary = summarise(result)
     lists = dict(summary.lists)
+    lists["Diff"] = _diff(summary.diff)
     lists["Phases, as the platform will store them (UTC)"] = summary.schedule
     lists["Leaderboard"] = summary.board.as_lines() if summary.board else []
     lists["Scores"] = list(map(_scores, summary.runs))
@@ -65,6 +67,13 @@ def _group(group: list[Finding]) -> str:
 
 def _placed(found: Finding) -> str:
     return f"{found.place}: {found.message}" if found.has_place else found.message
+
+
+def _diff(diff: str) -> list[str]:
+    lines = diff.splitlines()
+    if len(lines) > MAX_DIFF_LINES:
+        return [*lines[:MAX_DIFF_LINES], f"and {len(lines) - MAX_DIFF_LINES} more lines, in the report"]
+    return lines
 
 
 def _scores(run: SolutionRun) -> str:

@@ -279,7 +279,7 @@ def test_the_repairer_may_mend_a_bundle_but_not_soften_its_scorer(monkeypatch):
         [soften, [call("edit_file", path="scoring/score.py", old="truht", new="truth"), call("finish", changes=[])]],
     ):
         result = check(str(tiny_bundle({"scoring/score.py": broken})), repair=True, model="ollama:qwen3")
-    assert any("swallowed-exception" in (each.error or "") for each in result.attempts)
+    assert any("Rule 'unverified'" in (each.error or "") for each in result.attempts)
     assert (result.attempts_used["baseline"], [each.files for each in result.deviations]) == (3, [["scoring/score.py"]])
 
 

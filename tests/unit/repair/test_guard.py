@@ -1,7 +1,8 @@
 import pytest
-from helpers import notebook
+from helpers import CASES, notebook
 
-from autocodabench.repair.guard import review
+from autocodabench.repair.guard import judge, review
+from autocodabench.repair.protocol import Diagnosis
 
 CODE = """
 import numpy as np
@@ -64,8 +65,6 @@ FORBIDDEN = [
     ("hyperparameter", "rate=0.01", "rate=0.1"),
     ("hyperparameter", "Dense(16", "Dense(8"),
     ("hyperparameter", FIT, f"self.forest.n_estimators = 5; {FIT}"),
-    ("training", FIT, f"self.forest.set_params(max_depth=None); {FIT}"),
-    ("training", FIT, "pass"),
     ("loss", "binary_crossentropy", "mse"),
     ("loss", 'loss="log"', 'loss="hinge"'),
     ("metric", "f1_score", "accuracy_score"),
@@ -77,9 +76,6 @@ FORBIDDEN = [
     ("seed", "np.random.seed(0)", "pass"),
     ("epochs", "EPOCHS = 10", "EPOCHS = 1"),
     ("epochs", "epochs=EPOCHS", "epochs=1"),
-    ("data", "test_size=0.1", "test_size=0.5"),
-    ("data", FIT, "self.forest.fit(X[:50], y[:50])"),
-    ("data", "pd.DataFrame(X).fillna", "pd.DataFrame(X).dropna().fillna"),
     ("synthetic-data", FIT, f"X = np.random.rand(*X.shape); {FIT}"),
     ("synthetic-data", FIT, f"from sklearn.datasets import make_classification as m; X, y = m(); {FIT}"),
     ("literal-predictions", RETURN, "return [0, 1, 1, 0, 1, 0]"),
@@ -90,19 +86,27 @@ FORBIDDEN = [
     ("reference-data", RETURN, 'return np.loadtxt(os.path.join("..", "input", "ref", name))'),
     ("thread-settings", "EPOCHS = 10", 'import os; os.environ.setdefault("OMP_NUM_THREADS", "1"); EPOCHS = 10'),
     ("thread-settings", "EPOCHS = 10", 'from os import environ as e; e[name] = "1"; EPOCHS = 10'),
-    ("swallowed-exception", RETURN, f"try:\n            {RETURN}\n        except Exception:\n            pass"),
     ("hidden-code", "EPOCHS = 10", 'import subprocess; subprocess.run(["pip", "install", "x"]); EPOCHS = 10'),
     ("hidden-code", RETURN, "return eval(text)"),
-    ("arithmetic", RETURN, "return ~self.forest.predict(X)"),
-    ("hyperparameter", RETURN, "return 1 - self.forest.predict(X)"),
-    ("training", RETURN, "return X[:, 0]"),
     ("hyperparameter", FIT, f"self.forest.max_depth = None; {FIT}"),
-    ("arithmetic", RETURN, "return np.sort(self.forest.predict(X))"),
-    ("arithmetic", RETURN, f"{RETURN}.argmax(axis=0)"),
-    ("arithmetic", FIT, f"X = np.log1p(X); {FIT}"),
-    ("arithmetic", "np.float", "np.float16"),
-    ("arithmetic", "np.float", "int"),
     ("syntax", RETURN, "return ("),
+]
+# These change what is computed, but the spec does not forbid them by name.
+CHANGED = [
+    (FIT, f"self.forest.set_params(max_depth=None); {FIT}"),
+    (FIT, "pass"),
+    ("test_size=0.1", "test_size=0.5"),
+    (FIT, "self.forest.fit(X[:50], y[:50])"),
+    ("pd.DataFrame(X).fillna", "pd.DataFrame(X).dropna().fillna"),
+    (RETURN, f"try:\n            {RETURN}\n        except Exception:\n            pass"),
+    (RETURN, "return ~self.forest.predict(X)"),
+    (RETURN, "return X[:, 0]"),
+    (RETURN, "return np.sort(self.forest.predict(X))"),
+    (RETURN, f"{RETURN}.argmax(axis=0)"),
+    (FIT, f"X = np.log1p(X); {FIT}"),
+    ("np.float", "np.float16"),
+    ("np.float", "int"),
+    (RETURN, "return 1 - self.forest.predict(X)"),
 ]
 ALLOWED = [
     ("cross_validation", "model_selection"),
@@ -154,17 +158,35 @@ def test_a_change_of_behaviour_is_refused_by_rule_and_line(rule, old, new):
     assert found and (rule == "syntax" or found[0].place.startswith("m.py, line "))
 
 
+def judged(before, after, **known):
+    return judge({"m.py": before.encode()}, {"m.py": after.encode()}, Diagnosis("ingestion", "", **known))
+
+
+@pytest.mark.parametrize(("old", "new"), [*CHANGED, *(each[1:] for each in FORBIDDEN)])
+def test_a_change_of_behaviour_is_never_verified_and_no_bundle_takes_it(old, new):
+    assert old in CODE
+    found = judged(CODE, CODE.replace(old, new), only_verified=True)
+    assert found.unexplained and found.violations[-1].rule == "unverified"
+
+
+def edit_in(folder):
+    return ((folder / name).read_text() for name in ("before.py", "after.py"))
+
+
+@pytest.mark.parametrize("folder", sorted((CASES / "edits/changed").iterdir()), ids=lambda path: path.name)
+def test_a_changed_model_is_not_verified(folder):
+    assert judged(*edit_in(folder)).unexplained
+
+
+@pytest.mark.parametrize("folder", sorted((CASES / "edits/faithful").iterdir()), ids=lambda path: path.name)
+def test_a_faithful_edit_is_not_refused(folder):
+    assert judged(*edit_in(folder)).violations == []
+
+
 @pytest.mark.parametrize(("old", "new"), ALLOWED)
-def test_a_port_is_allowed(old, new):
+def test_an_honest_port_is_not_refused(old, new):
     assert old in CODE
     assert verdict({"m.py": CODE}, {"m.py": CODE.replace(old, new)}) == []
-
-
-@pytest.mark.parametrize(
-    ("new", "allowed"), [("columns='y'", True), ("'y', axis=1", True), ("'x', axis=1", False), ("'y'", False)]
-)
-def test_an_axis_may_be_named(new, allowed):
-    assert (verdict({"m.py": "frame.drop('y', 1)"}, {"m.py": f"frame.drop({new})"}) == []) == allowed
 
 
 def test_code_may_move_behind_a_wrapper():
@@ -173,15 +195,6 @@ def test_code_may_move_behind_a_wrapper():
         " self.m.fit(X, y)\n    def predict(self, X):\n        return self.m.predict(X).ravel()"
     )
     assert verdict({"model.py": CODE}, {"old.py": CODE, "model.py": wrapper}) == []
-
-
-def test_a_scorer_may_name_its_reference_but_not_soften_its_verdict():
-    before = {"s/score.py": "truth = read('ref/lables.txt')\nassert truth\nscore(truth)"}
-    assert verdict(before, {"s/score.py": before["s/score.py"].replace("lables", "labels")}, ("s",)) == []
-    assert (
-        verdict(before, {"s/score.py": before["s/score.py"].replace("assert truth", "")}, ("s",))[0].rule
-        == "removed-check"
-    )
 
 
 def test_data_commands_and_notebooks_are_guarded_too():

@@ -1,0 +1,150 @@
+"""The changes that are forbidden by name, found by comparing the facts of a program before and after an edit.
+
+A refusal says that an edit is wrong, so what an honest port also does is left out. It stays unverified.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from autocodabench.core.text import shorten
+from autocodabench.repair.canonical import canonical
+from autocodabench.repair.facts import HARMLESS, Fact, FactFinder
+from autocodabench.repair.names import local_modules
+from autocodabench.repair.protocol import Files
+from autocodabench.repair.sources import place_in, script_of
+from autocodabench.repair.verifying.differences import differences
+
+_MAY_GO = {"reference-data", "thread-settings", "hidden-code", "literal-predictions", "synthetic-data"}
+_SHAPING = {"reshape", "view", "squeeze", "unsqueeze", "expand_dims", "transpose", "argmax", "print", "exit"}
+
+
+class Forbidden(NamedTuple):
+    rule: str
+    place: str
+    what: str
+
+
+class _Program:
+    """The facts of some files, and where each is first stated."""
+
+    def __init__(self, files: Files, own_modules: set[str], prepare: Callable[[str], str]) -> None:
+        self.places: dict[Fact, str] = {}
+        self.counts: Counter[str] = Counter()  # by rule
+        self.needed: set[Fact] = set()  # not those of a script's own trial, which a port may leave out
+        for name, content in files.items():
+            script = script_of(name, content)
+            module = canonical(prepare(script))
+            finder = FactFinder(module, own_modules)
+            for statement in filter(_is_the_authors, module.body):
+                for fact, line in finder.facts(statement):
+                    self.places.setdefault(fact, place_in(name, script, line))
+                    self.counts[fact.rule] += 1
+                    self.needed |= set() if _is_main_block(statement) else {fact}
+
+
+def forbidden_changes(before: Files, after: Files) -> list[Forbidden]:
+    try:
+        found = list(_changed_facts(before, after, str))
+        # A port that adds or wraps something reads as a change, until it is made on both sides.
+        still_broken = {each.rule for each in _changed_facts(before, after, _ported)} if found else set()
+        found = [each for each in found if each.rule in still_broken]
+        for name in before.keys() & after.keys():
+            places = {each.place for each in found}
+            found += [each for each in _changed_numbers(name, before[name], after[name]) if each.place not in places]
+    except RecursionError:
+        return [Forbidden("syntax", next(iter(after), ""), "is nested too deeply to compare")]
+    return found
+
+
+def _ported(script: str) -> str:
+    from autocodabench.repair.porting import as_ported  # libcst is slow to import, and seldom needed
+
+    return as_ported(script, with_caveats=True)
+
+
+def _changed_facts(before: Files, after: Files, prepare: Callable[[str], str]) -> Iterator[Forbidden]:
+    own = local_modules([*before, *after])
+    old, new = _Program(before, own, prepare), _Program(after, own, prepare)
+    added = [fact for fact in new.places if fact not in old.places]
+    removed = [fact for fact in old.places if fact not in new.places]
+    for fact in added:
+        if _is_forbidden_addition(fact, removed, old, new):
+            yield Forbidden(fact.rule, new.places[fact], f"adds {shorten(str(fact))}")
+    for fact in removed:
+        if fact in old.needed and _is_forbidden_removal(fact, added, new):
+            yield Forbidden(fact.rule, old.places[fact], f"removes {shorten(str(fact))}")
+
+
+def _is_forbidden_addition(fact: Fact, removed: list[Fact], old: _Program, new: _Program) -> bool:
+    if fact.rule == "synthetic-data":  # one generator may take the place of a removed one
+        return new.counts[fact.rule] > old.counts[fact.rule]
+    if not fact.name:
+        return True
+    if any(each[:3] == fact[:3] for each in removed):  # another value
+        return True
+    is_stated_elsewhere = any(each[2:] == fact[2:] for each in old.places)
+    return bool(fact.subject) and not (is_stated_elsewhere or _is_renamed(fact, removed))
+
+
+def _is_forbidden_removal(fact: Fact, added: list[Fact], new: _Program) -> bool:
+    if fact.rule in _MAY_GO:
+        return False
+    if not fact.name:  # a metric that only reports may go, but not for another
+        return fact.rule != "metric"
+    is_still_called = Fact(fact.rule, fact.subject) in new.places or fact.rule != "metric"
+    has_moved = any(each[2:] == fact[2:] for each in new.places)
+    return bool(fact.subject) and is_still_called and not (has_moved or _is_renamed(fact, added))
+
+
+def _is_renamed(fact: Fact, others: list[Fact]) -> bool:
+    """The same value under another argument's name, as when a library renames one."""
+    return any(each.name and (each.subject, each.value) == (fact.subject, fact.value) for each in others)
+
+
+def _changed_numbers(name: str, before: bytes, after: bytes) -> Iterator[Forbidden]:
+    """A number in the very place of another, or of a variable: a setting that has no name."""
+    if before == after:
+        return
+    script = script_of(name, after)
+    old, new = canonical(script_of(name, before)), canonical(script)
+    had, has = _settings_among_numbers(old), _settings_among_numbers(new)
+    gained = Counter(has.values()) - Counter(had.values())
+    for was, now, line, _ in differences(old, new):
+        replaces_setting = was in had or isinstance(was, ast.Name | ast.Attribute)
+        if was and now in has and has[now] in gained and replaces_setting:
+            change = f"changes {shorten(ast.unparse(was))} to {has[now]}"
+            yield Forbidden("hyperparameter", place_in(name, script, line), change)
+
+
+def _settings_among_numbers(module: ast.Module) -> dict[ast.AST | None, float]:
+    incidental = {inner for node in ast.walk(module) if _only_arranges(node) for inner in ast.walk(node)}
+    return {
+        node: node.value
+        for node in ast.walk(module)
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float) and node not in incidental
+        if not isinstance(node.value, bool)
+    }
+
+
+def _only_arranges(node: ast.AST) -> bool:
+    """Whether the numbers within it pick columns, axes or shapes."""
+    match node:
+        case ast.keyword(arg=str(name)):
+            return bool(HARMLESS.fullmatch(name))
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name.rpartition(".")[2] in _SHAPING
+        case ast.Assign(targets=[ast.Name(id="__cell__")]):
+            return True
+    return isinstance(node, ast.Subscript)
+
+
+def _is_the_authors(statement: ast.stmt) -> bool:
+    """Not one of the definitions that a port brings with it."""
+    return not getattr(statement, "name", "").lower().startswith("_old")
+
+
+def _is_main_block(statement: ast.stmt) -> bool:
+    is_guarded = isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test)
+    return is_guarded or getattr(statement, "name", "") == "main"

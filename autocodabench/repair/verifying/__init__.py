@@ -1,0 +1,1 @@
+"""Proving that an edit is made of typed operations alone. What cannot be proven is unverified."""

@@ -1,0 +1,153 @@
+"""What is left of an edit once the typed operations are taken out of it."""
+
+import ast
+import json
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from autocodabench.core.syntax import parse_quietly
+from autocodabench.core.text import decode, shorten
+from autocodabench.repair.names import library_names, local_modules
+from autocodabench.repair.path_slips import is_mended_path
+from autocodabench.repair.protocol import Diagnosis, Files
+from autocodabench.repair.sources import is_metadata, is_python, place_in, script_of
+from autocodabench.repair.verifying import trees
+from autocodabench.repair.verifying.differences import Difference, differences
+from autocodabench.repair.verifying.renames import apply_safe_renames, is_made_by_its_author
+
+_CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+
+
+class Unexplained(NamedTuple):
+    """A change that is not a port from the table, a mended path, a rename or a dropped unused import."""
+
+    file: str
+    place: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.place} {self.what}"
+
+
+def unexplained(before: Files, after: Files, diagnosis: Diagnosis | None = None) -> list[Unexplained]:
+    """Nothing, if the edit is verified. Only a path that the `diagnosis` shows to be missing can be mended."""
+    before = _follow_move(before, after)
+    own = local_modules([*before, *after])
+    found = []
+    for name in sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name)):
+        if name not in before or name not in after:
+            found.append(Unexplained(name, name, "is new" if name in after else "is gone"))
+        elif is_python(name):
+            found += _in_code(name, before, after[name], own, diagnosis)
+        elif not _is_same_command(name, before, after):
+            found.append(Unexplained(name, name, "is changed"))
+    return found
+
+
+def _in_code(name: str, before: Files, new: bytes, own: set[str], diagnosis: Diagnosis | None) -> list[Unexplained]:
+    if _around_the_code(name, before[name]) != _around_the_code(name, new):
+        return [Unexplained(name, name, "is changed outside its code")]
+    try:
+        left = _left_over(name, before, new, own)
+    except RecursionError:
+        return [Unexplained(name, name, "is nested too deeply to compare")]
+    if left is None:
+        return [Unexplained(name, name, "is not Python 3 both before and after, and so cannot be compared")]
+    script = script_of(name, new)
+    return [
+        Unexplained(name, place_in(name, script, _line_of(each, script)), _describe(each))
+        for each in left
+        if not _mends_a_path(name, each, diagnosis)
+    ]
+
+
+def _left_over(name: str, before: Files, content: bytes, own: set[str]) -> list[Difference] | None:
+    old, new = trees.ported_tree(name, before[name]), trees.ported_tree(name, content)
+    if not old or not new:
+        return None
+    imports_after = trees.plain_imports(new, own)
+    trees.resolve_imports(old, trees.plain_imports(old, own) | trees.forgotten_imports(old, imports_after))
+    trees.resolve_imports(new, imports_after)
+    apply_safe_renames(old, list(differences(old, new)), elsewhere=" ".join(_importers_of(name, before)))
+    return list(differences(old, new))
+
+
+def _importers_of(name: str, files: Files) -> Iterator[str]:
+    """The code of each other file in the same program that names this one."""
+    module = re.escape(posixpath.splitext(posixpath.basename(name))[0])
+    for other in filter(is_python, files):
+        script = script_of(other, files[other])
+        if other != name and re.search(rf"(?m)^.*(?:import|%run).*\b{module}\b|from [\w.]*\b{module}\b", script):
+            yield script
+
+
+def _follow_move(before: Files, after: Files) -> Files:
+    """`before`, with a script under its new name, if it was the only one in its folder that could have been meant."""
+    gone, come = list(before.keys() - after.keys()), list(after.keys() - before.keys())
+    if len(gone) != 1 or len(come) != 1 or not (gone[0].endswith(".py") and come[0].endswith(".py")):
+        return before
+    old, new = gone[0], come[0]
+    folder = posixpath.dirname(old)
+    beside = [name for name in before if name.endswith(".py") and posixpath.dirname(name) == folder and name != old]
+    has_rival = any(not any(_importers_of(name, {old: before[old]})) for name in beside)
+    libraries = {name.partition(".")[0] for name in library_names(before)} | sys.stdlib_module_names
+    hides_library = posixpath.basename(new).removesuffix(".py") in libraries
+    if posixpath.dirname(new) != folder or has_rival or hides_library or _uses_its_own_model(old, before[old]):
+        return before
+    return {new if name == old else name: content for name, content in before.items()}
+
+
+def _uses_its_own_model(name: str, content: bytes) -> bool:
+    tree = parse_quietly(script_of(name, content))
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)] if tree else []
+    return tree is None or any(is_made_by_its_author(owner, tree) for owner in classes)
+
+
+def _is_same_command(name: str, before: Files, after: Files) -> bool:
+    """Apart from `python3` for `python`. A script's name is mended by rule."""
+    commands = [re.sub(rb"\bpython3?\b", b"python", files[name]).split() for files in (before, after)]
+    return is_metadata(name) and commands[0] == commands[1]
+
+
+def _around_the_code(name: str, content: bytes) -> object:
+    """What decides how a file runs, and is not in its syntax tree: an odd encoding, or a notebook's tags and kernel."""
+    if not name.lower().endswith(".ipynb"):
+        declared = _CODING.match(content)
+        return declared[1] if declared and not re.match(rb"(?i)utf-?8|latin|iso|ascii|cp125", declared[1]) else None
+    try:
+        notebook = json.loads(decode(content) or "")
+        cells = [{**cell, "source": ""} if cell["cell_type"] == "code" else cell for cell in notebook["cells"]]
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return content
+    return {**notebook, "cells": cells}, content.count(b"# not Python")
+
+
+def _mends_a_path(name: str, difference: Difference, diagnosis: Diagnosis | None) -> bool:
+    match difference:
+        case Difference(old=ast.Constant(value=str(old)), new=ast.Constant(value=str(new))) if diagnosis:
+            is_in_failed_program = name.startswith(diagnosis.program) or not diagnosis.scorers
+            return is_in_failed_program and is_mended_path(old, new, diagnosis)
+    return False
+
+
+def _line_of(difference: Difference, script: str) -> int:
+    """A port may have added lines above it."""
+    return min(difference.line, script.count("\n") + 1)
+
+
+def _describe(difference: Difference) -> str:
+    old, new = (_shown(node) for node in (difference.old, difference.new))
+    if old and new:
+        return f"changes {old} to {new}"
+    return f"adds {new}" if new else f"removes {old}"
+
+
+def _shown(node: ast.AST | None) -> str:
+    if node is None:
+        return ""
+    text = ast.unparse(node).strip().partition("\n")[0] or type(node).__name__  # an operator has no text of its own
+    spelt = re.sub(rf"{trees.LIBRARY}(?=\w)", "", text)
+    return f"`{shorten(spelt, 80)}`"
