@@ -114,6 +114,7 @@ class AttemptLoop:
         if error is None:
             log.info("%s: %s", self.kind.capitalize(), self.trial.remark)
             return
-        self.last_error = error
+        cause = self.trial.diagnosis.error if self.trial.diagnosis else error  # a refusal leaves it as it was
+        self.last_error = error if error == cause else f"{cause.rstrip('.')}. {error}"
         self._history.append(f"{label}: {error}")
         log.info("%s: failed. %s", self.kind.capitalize(), error)
