@@ -17,7 +17,7 @@ _PATH = re.compile(r"[\w./ {}*-]*(?:/|\.[A-Za-z]\w{0,7}$)[\w./ {}*-]*|ref|res")
 # Classes that hold or recode data, and libraries that only show it.
 _NO_MODEL = re.compile(
     r".*\.(DataFrame|Series|Index|Categorical|\w*Tensor|Variable|Input|InputLayer|Label(Encoder|Binarizer))"
-    r"|.*(Error|Exception|Exit|Warning)|(matplotlib|seaborn|plotly|pylab|IPython|tqdm)\..*"
+    r"|.*(Error|Exception|Exit|Warning)|(matplotlib|seaborn|plotly|pylab|IPython|tqdm|torch\.backends)\..*"
 )
 # Arguments that change how code runs or reports, and not what it learns.
 HARMLESS = re.compile(

@@ -15,6 +15,7 @@ from autocodabench.repair.names import local_modules
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import place_in, script_of
 from autocodabench.repair.verifying.differences import differences
+from autocodabench.repair.verifying.trees import read_names
 
 _MAY_GO = {"reference-data", "thread-settings", "hidden-code", "literal-predictions", "synthetic-data"}
 _SHAPING = {"reshape", "view", "squeeze", "unsqueeze", "expand_dims", "transpose", "argmax", "print", "exit"}
@@ -32,23 +33,31 @@ class _Program:
     def __init__(self, files: Files, own_modules: set[str], prepare: Callable[[str], str]) -> None:
         self.places: dict[Fact, str] = {}
         self.counts: Counter[str] = Counter()  # by rule
-        self.needed: set[Fact] = set()  # not those of a script's own trial, which a port may leave out
+        self.values: Counter[str] = Counter()  # how often each constant is written
+        self.names: set[str] = set()  # one that no import explains has no dot
+        self.needed: set[Fact] = set()  # not those of a script's or notebook's own trials, which a port may leave out
         for name, content in files.items():
             script = script_of(name, content)
             module = canonical(prepare(script))
+            self.names |= read_names(module)
             finder = FactFinder(module, own_modules)
             for statement in filter(_is_the_authors, module.body):
+                constants = (node for node in ast.walk(statement) if isinstance(node, ast.Constant))
+                self.values.update(map(ast.unparse, constants))
+                is_trial = _is_main_block(statement) or name.lower().endswith(".ipynb")
                 for fact, line in finder.facts(statement):
                     self.places.setdefault(fact, place_in(name, script, line))
                     self.counts[fact.rule] += 1
-                    self.needed |= set() if _is_main_block(statement) else {fact}
+                    if not is_trial:
+                        self.needed.add(fact)
 
 
-def forbidden_changes(before: Files, after: Files) -> list[Forbidden]:
+def forbidden_changes(before: Files, after: Files, gone: set[str]) -> list[Forbidden]:
+    """`gone` are the names that the failed run could not find in their library."""
     try:
-        found = list(_changed_facts(before, after, str))
+        found = list(_changed_facts(before, after, str, gone))
         # A port that adds or wraps something reads as a change, until it is made on both sides.
-        still_broken = {each.rule for each in _changed_facts(before, after, _ported)} if found else set()
+        still_broken = {each.rule for each in _changed_facts(before, after, _ported, gone)} if found else set()
         found = [each for each in found if each.rule in still_broken]
         for name in before.keys() & after.keys():
             places = {each.place for each in found}
@@ -64,16 +73,23 @@ def _ported(script: str) -> str:
     return as_ported(script, with_caveats=True)
 
 
-def _changed_facts(before: Files, after: Files, prepare: Callable[[str], str]) -> Iterator[Forbidden]:
+def _changed_facts(before: Files, after: Files, prepare: Callable[[str], str], gone: set[str]) -> Iterator[Forbidden]:
     own = local_modules([*before, *after])
     old, new = _Program(before, own, prepare), _Program(after, own, prepare)
     added = [fact for fact in new.places if fact not in old.places]
     removed = [fact for fact in old.places if fact not in new.places]
+    # A class that its library has dropped needs a successor there, and only a reader can tell which is faithful.
+    dropped = {fact.subject for fact in removed if fact.subject.rpartition(".")[2] in gone}
+    libraries = {subject.partition(".")[0] for subject in dropped}
+    successors = {fact.subject for fact in added if not fact.name and fact.subject.partition(".")[0] in libraries}
+    if successors:
+        added = [fact for fact in added if fact.subject not in successors]
+        removed = [fact for fact in removed if fact.subject not in dropped]
     for fact in added:
         if _is_forbidden_addition(fact, removed, old, new):
             yield Forbidden(fact.rule, new.places[fact], f"adds {shorten(str(fact))}")
     for fact in removed:
-        if fact in old.needed and _is_forbidden_removal(fact, added, new):
+        if fact in old.needed and _is_forbidden_removal(fact, added, old, new):
             yield Forbidden(fact.rule, old.places[fact], f"removes {shorten(str(fact))}")
 
 
@@ -81,26 +97,37 @@ def _is_forbidden_addition(fact: Fact, removed: list[Fact], old: _Program, new: 
     if fact.rule == "synthetic-data":  # one generator may take the place of a removed one
         return new.counts[fact.rule] > old.counts[fact.rule]
     if not fact.name:
-        return True
-    if any(each[:3] == fact[:3] for each in removed):  # another value
-        return True
+        return not _has_gained_its_import(fact, old)
+    if earlier := [each.value for each in removed if each[:3] == fact[:3]]:
+        return not any(_is_respelt(value, fact.value) for value in earlier)
     is_stated_elsewhere = any(each[2:] == fact[2:] for each in old.places)
     return bool(fact.subject) and not (is_stated_elsewhere or _is_renamed(fact, removed))
 
 
-def _is_forbidden_removal(fact: Fact, added: list[Fact], new: _Program) -> bool:
+def _is_forbidden_removal(fact: Fact, added: list[Fact], old: _Program, new: _Program) -> bool:
     if fact.rule in _MAY_GO:
         return False
     if not fact.name:  # a metric that only reports may go, but not for another
         return fact.rule != "metric"
     is_still_called = Fact(fact.rule, fact.subject) in new.places or fact.rule != "metric"
-    has_moved = any(each[2:] == fact[2:] for each in new.places)
+    is_still_written = 0 < old.values[fact.value] <= new.values[fact.value]
+    has_moved = is_still_written or any(each[2:] == fact[2:] for each in new.places)
     return bool(fact.subject) and is_still_called and not (has_moved or _is_renamed(fact, added))
 
 
+def _has_gained_its_import(fact: Fact, old: _Program) -> bool:
+    return fact.rule in ("model", "metric", "loss") and fact.subject.rpartition(".")[2] in old.names
+
+
 def _is_renamed(fact: Fact, others: list[Fact]) -> bool:
-    """The same value under another argument's name, as when a library renames one."""
-    return any(each.name and (each.subject, each.value) == (fact.subject, fact.value) for each in others)
+    """One argument of a call for another, as when a library replaces one."""
+    return any(each.name and each.subject == fact.subject for each in others)
+
+
+def _is_respelt(old: str, new: str) -> bool:
+    """An option's name that has grown or shrunk, as from 'acc' to 'accuracy'."""
+    shorter, longer = sorted((value.strip("[]'") for value in (old, new)), key=len)
+    return "'" in old and "'" in new and len(shorter) > 2 and shorter in longer
 
 
 def _changed_numbers(name: str, before: bytes, after: bytes) -> Iterator[Forbidden]:

@@ -60,20 +60,21 @@ def judge(before: Files, after: Files, diagnosis: Diagnosis) -> Verdict:
     left = unexplained(before, after, diagnosis)
     if not left:
         return Verdict([], [])
-    violations = review(before, after, diagnosis.scorers)
+    violations = review(before, after, diagnosis.scorers, f"{diagnosis.error}\n{diagnosis.output}")
     if diagnosis.only_verified:
         violations += [Violation("unverified", each.place, each.what) for each in left]
     return Verdict(violations, left)
 
 
-def review(before: Files, after: Files, scorers: tuple[str, ...] = ()) -> list[Violation]:
+def review(before: Files, after: Files, scorers: tuple[str, ...] = (), failure: str = "") -> list[Violation]:
     """What is forbidden by name. `scorers` are the folders whose code may name the reference data."""
+    gone = set(re.findall(r"(?:cannot import name|module '[\w.]+' has no attribute) '(\w+)'", failure))
     changed = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
     found = [each for name in changed for each in _review_file(name, before.get(name), after.get(name), scorers)]
     for folder in {f"{name.partition('/')[0]}/" if scorers else "" for name in changed}:  # each program by itself
         old, new = (_code_in(folder, files) for files in (before, after))
         is_scorer = any(name.startswith(f"{scorer}/") for name in new for scorer in scorers)
-        violations = (Violation(*each) for each in forbidden_changes(old, new))
+        violations = (Violation(*each) for each in forbidden_changes(old, new, gone))
         found += [each for each in violations if not (is_scorer and each.rule == "reference-data")]
     return sorted(found, key=lambda each: (list(RULES).index(each.rule), each.what.startswith("removes")))
 

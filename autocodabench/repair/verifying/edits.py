@@ -6,6 +6,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from autocodabench.core.syntax import parse_quietly
@@ -51,7 +52,7 @@ def _in_code(name: str, before: Files, new: bytes, own: set[str], diagnosis: Dia
     if _around_the_code(name, before[name]) != _around_the_code(name, new):
         return [Unexplained(name, name, "is changed outside its code")]
     try:
-        left = _left_over(name, before, new, own)
+        left = _left_over(name, before, new, own, _reported_undefined(diagnosis))
     except RecursionError:
         return [Unexplained(name, name, "is nested too deeply to compare")]
     if left is None:
@@ -64,20 +65,44 @@ def _in_code(name: str, before: Files, new: bytes, own: set[str], diagnosis: Dia
     ]
 
 
-def _left_over(name: str, before: Files, content: bytes, own: set[str]) -> list[Difference] | None:
+def _left_over(name: str, before: Files, content: bytes, own: set[str], undefined: set[str]) -> list[Difference] | None:
     old, new = trees.ported_tree(name, before[name]), trees.ported_tree(name, content)
     if not old or not new:
         return None
-    imports_after = trees.plain_imports(new, own)
-    trees.resolve_imports(old, trees.plain_imports(old, own) | trees.forgotten_imports(old, imports_after))
-    trees.resolve_imports(new, imports_after)
-    apply_safe_renames(old, list(differences(old, new)), elsewhere=" ".join(_importers_of(name, before)))
+    importers = "\n".join(_importers_of(name, before))
+    had, has = trees.plain_imports(old, own), trees.plain_imports(new, own)
+    undefined = undefined & trees.undefined_names(old)
+    had |= trees.forgotten_imports(undefined, has)
+    for local, _ in had.items() ^ has.items():
+        if _may_be_passed_on(local, name, importers):  # so it counts, though this file does not use it
+            had.pop(local, None)
+            has.pop(local, None)
+    trees.resolve_imports(old, had)
+    trees.resolve_imports(new, has)
+    apply_safe_renames(old, list(differences(old, new)), importers, undefined)
     return list(differences(old, new))
+
+
+def _reported_undefined(diagnosis: Diagnosis | None) -> set[str]:
+    """Only a name that stopped the run is mended. Any other may be in a step that always failed in silence."""
+    said = f"{diagnosis.error}\n{diagnosis.output}" if diagnosis else ""
+    return set(re.findall(r"NameError: name '(\w+)' is not defined", said))
+
+
+def _may_be_passed_on(local: str, name: str, importers: str) -> bool:
+    module = re.escape(_module_of(name))
+    takes_all = re.search(rf"\b{module} import \*", importers) and re.search(rf"\b{local}\b", importers)
+    return bool(takes_all or re.search(rf"(?:\.|\b{module} import (?:\([^)]*|.*))\b{local}\b", importers))
+
+
+def _module_of(name: str) -> str:
+    path = PurePosixPath(name)
+    return path.parent.name if path.stem == "__init__" else path.stem
 
 
 def _importers_of(name: str, files: Files) -> Iterator[str]:
     """The code of each other file in the same program that names this one."""
-    module = re.escape(posixpath.splitext(posixpath.basename(name))[0])
+    module = re.escape(_module_of(name))
     for other in filter(is_python, files):
         script = script_of(other, files[other])
         if other != name and re.search(rf"(?m)^.*(?:import|%run).*\b{module}\b|from [\w.]*\b{module}\b", script):

@@ -10,14 +10,14 @@ import re
 from collections.abc import Iterable
 
 from autocodabench.repair.verifying.differences import Difference
-from autocodabench.repair.verifying.trees import LIBRARY, bound_names, read_names, undefined_names
+from autocodabench.repair.verifying.trees import LIBRARY, bound_names, read_names
 
 # Bases that call none of a subclass's methods of their own accord.
 _INERT_BASE = re.compile(r"object|@sklearn\.base\.(BaseEstimator|ClassifierMixin|RegressorMixin)")
 _READS_NAMES = {"eval", "exec", "globals", "locals", "vars", "dir", "getattr", "hasattr"}
 
 
-def apply_safe_renames(tree: ast.Module, found: list[Difference], elsewhere: str) -> None:
+def apply_safe_renames(tree: ast.Module, found: list[Difference], elsewhere: str, undefined: set[str]) -> None:
     """Make in `tree`, everywhere, those of the renames found that are safe. `elsewhere` is the code that imports it."""
     if read_names(tree) & _READS_NAMES:
         return
@@ -25,7 +25,7 @@ def apply_safe_renames(tree: ast.Module, found: list[Difference], elsewhere: str
     wanted = dict(filter(None, map(_rename_in, found)))
     methods = {each.name for owner in _classes(tree) for each in _functions(owner)}
     for old, new in wanted.items():
-        if _is_misspelling(tree, old, new):
+        if _is_misspelling(tree, old, new, undefined):
             _rename_variable(tree, old, new)
         elif old in mentioned or "__" in old + new or {old, new} & set(dir(builtins)):
             continue
@@ -48,9 +48,9 @@ def _rename_in(difference: Difference) -> tuple[str, str] | None:
     return (old, new) if old and new and LIBRARY not in old + new else None
 
 
-def _is_misspelling(tree: ast.Module, old: str, new: str) -> bool:
+def _is_misspelling(tree: ast.Module, old: str, new: str, undefined: set[str]) -> bool:
     """One of the two is undefined, and the other is the only name that it could be a slip for."""
-    undefined, defined = undefined_names(tree), bound_names(tree)
+    defined = bound_names(tree)
     if old in undefined:
         return _slips_for(old, defined) == [new]
     return new in undefined and old not in read_names(tree) and _slips_for(new, defined) == [old]

@@ -70,9 +70,8 @@ def plain_imports(tree: ast.Module, own_modules: set[str]) -> dict[str, str]:
     return {local: full for local, full in meanings.items() if local not in doubtful}
 
 
-def forgotten_imports(before: ast.Module, imports_after: dict[str, str]) -> dict[str, str]:
+def forgotten_imports(undefined: set[str], imports_after: dict[str, str]) -> dict[str, str]:
     """Imports that supply an undefined name with the thing of that name."""
-    undefined = undefined_names(before)
     return {
         local: full
         for local, full in imports_after.items()

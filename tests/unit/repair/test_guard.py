@@ -189,6 +189,30 @@ def test_an_honest_port_is_not_refused(old, new):
     assert verdict({"m.py": CODE}, {"m.py": CODE.replace(old, new)}) == []
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("torch.nn.MSELoss(size_average=False)", "torch.nn.MSELoss(reduction='sum')"),
+        ("net.compile(metrics=['acc'])", "net.compile(metrics=['accuracy'])"),
+        ("net.fit(X, patience=50)", "net.fit(X, callbacks=[stop_after(50)])"),
+        ("torch.backends.cudnn.benchmark = True", ""),
+        ("if __name__ == '__main__':\n    torch.manual_seed(1)", ""),
+        ("Linear(2, 1)", "from torch.nn import Linear\nLinear(2, 1)"),
+        ("half = total / 2", "half = total / 2.0"),
+    ],
+)
+def test_what_honest_ports_also_do_is_left_unverified(before, after):
+    found = judged(f"import torch\n{before}", f"import torch\n{after}")
+    assert found.unexplained and not found.violations
+
+
+def test_only_a_class_that_its_library_has_dropped_may_have_a_successor():
+    before, after = (f"from sklearn.mixture import {name}\n{name}(2)" for name in ("DPGMM", "BayesianGaussianMixture"))
+    assert judged(before, after).violations[0].rule == "model"
+    found = judged(before, after, output="ImportError: cannot import name 'DPGMM' from 'sklearn.mixture'")
+    assert found.unexplained and not found.violations
+
+
 def test_code_may_move_behind_a_wrapper():
     wrapper = (
         "from old import Model as Old\nclass Model:\n    def fit(self, X, y):\n        self.m = Old()\n       "

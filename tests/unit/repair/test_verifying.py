@@ -139,7 +139,19 @@ def test_an_import_of_the_authors_own_module_may_do_something():
     ],
 )
 def test_an_undefined_name_may_get_only_its_plain_meaning(before, after, is_verified):
-    assert (left_of(before, after) == []) == is_verified
+    names = ("truth", "trth", "np", "os", "guess", "x_test", "score", "f1_score")
+    diagnosis = Diagnosis("scoring", " ".join(f"NameError: name {name!r} is not defined" for name in names))
+    assert (left_of(before, after, diagnosis) == []) == is_verified
+    assert left_of(before, after), "it may be in a step that always failed in silence"
+
+
+@pytest.mark.parametrize(
+    ("user", "is_verified"),
+    [("from steps import *\nscale(1)", False), ("import steps\nsteps.scale(1)", False), ("import steps", True)],
+)
+def test_an_import_that_another_file_takes_is_not_unused(user, is_verified):
+    before = {"steps.py": "from sklearn.preprocessing import scale", "m.py": user}
+    assert (left_of(before, before | {"steps.py": ""}) == []) == is_verified
 
 
 @pytest.mark.parametrize(
