@@ -1,0 +1,1 @@
+"""Recognising Python 2, and porting it so that it computes the same."""
