@@ -18,6 +18,7 @@ from autocodabench.core.text import listing
 from autocodabench.proof.attempts import AttemptLoop
 from autocodabench.proof.earned import earn_scores
 from autocodabench.proof.predictions import predicting
+from autocodabench.proof.reasons import AskedImage, explain
 from autocodabench.proof.trial import Trial, diagnose
 from autocodabench.repair.driver import driver_files
 from autocodabench.repair.guard import reads_reference
@@ -26,10 +27,10 @@ from autocodabench.repair.identified import OfAnotherTask
 from autocodabench.repair.interface import DRIVER, Interface
 from autocodabench.repair.layout import port_predictions, predictions_in
 from autocodabench.repair.old_code import OldCode
+from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
-from autocodabench.repair.rules import missing_library
-from autocodabench.repair.sources import code_of
-from autocodabench.repair.wrapper import find_model, models_in
+from autocodabench.repair.sources import code_of, is_python
+from autocodabench.repair.wrapper import defines_model, doubt_about_defaults, why_it_needs_a_wrapper
 
 log = logging.getLogger("autocodabench")
 NOTES = "adapter_notes.md"
@@ -64,6 +65,7 @@ class Adapter:
         self._old_code = old_code
         self._repairers = GuardedRepairers(repairers)
         self._is_of_another_task = False  # which no repair can mend
+        self._ran_model = False  # in the last attempt, as opposed to a script or ready predictions
 
     @property
     def env(self) -> dict[str, str]:
@@ -73,18 +75,21 @@ class Adapter:
         """Why the last attempt failed, behind the deeper reason if one is known."""
         diagnosis = self.loop.trial.diagnosis
         assert diagnosis, "The submission has passed."
-        sentences = [self._deeper_reason(diagnosis), self.loop.last_error, diagnosis.advice]
-        return Failure(" ".join(filter(None, sentences)))
+        image = AskedImage(Probe(self._worker.sandbox, self._worker.scratch), self._worker.image, self._image_name)
+        reason = explain(self._files(), self._interface, diagnosis, self.loop.last_error, image)
+        return Failure(" ".join(filter(None, [reason, diagnosis.advice])))
 
     # The attempt loop calls the next two.
 
     def run(self, kind: AttemptKind, logs: Path) -> Trial:
         self._copy_code_to(logs.name)
+        self._ran_model = self._interface.takes_code
         trial = self._score(self.last_folder, logs)
+        why = "" if trial.diagnosis else self._old_code.why_it_computes_otherwise(self._files())
+        if not trial.diagnosis and not why and self._ran_model:
+            why = self._heed_authors_use()
         self._write_notes()
-        if not trial.diagnosis and (why := self._old_code.why_it_computes_otherwise(self._files())):
-            return Trial(Diagnosis("submission", why))
-        return trial
+        return Trial(Diagnosis("submission", why)) if why else trial
 
     def mend(self, kind: AttemptKind, diagnosis: Diagnosis, *, by_rules_only: bool) -> bool | Refusal:
         if self._is_of_another_task or reads_reference(self._files()):
@@ -124,19 +129,13 @@ class Adapter:
         for change in repair.deviations:
             log.info("Adapted %s", change)
 
-    def _deeper_reason(self, diagnosis: Diagnosis) -> str:
-        files = self._files()
-        if place := reads_reference(files):
-            return f"The submission reads the reference data ({place}), which is off limits."
-        if library := missing_library(diagnosis, files):
-            return (
-                f"The submission needs the library {library}, which {self._image_name} does not have; nothing is"
-                " installed at run time."
-            )
-        models = models_in(files, self._interface)
-        if len(models) > 1 and f"{self._interface.module}.py" not in files:
-            names = listing(each.name or each.file for each in models)
-            return f"The rules cannot tell which is the submitted model: {names}. Name it {self._interface.name}."
+    def _heed_authors_use(self) -> str:
+        """Code that fits the bundle runs with its defaults, which its author may not have meant."""
+        if why := why_it_needs_a_wrapper(self._files(), self._interface):
+            return why
+        if doubt := doubt_about_defaults(self._files(), self._interface):
+            self.changes.append(doubt)
+            self.notes.append(str(doubt))
         return ""
 
     def _score(self, folder: Path, logs: Path) -> Trial:
@@ -160,8 +159,9 @@ class Adapter:
     def _lay_out_predictions(self, folder: Path, logs: Path) -> Diagnosis | None:
         """A result bundle runs no code, so code that comes without its predictions makes them first."""
         tree = Tree.of(folder)
-        scripts = [name for name in code_of(tree) if name.endswith(".py")]
-        must_run = bool(scripts) and not self._brings_predictions(tree)
+        code = list(filter(is_python, code_of(tree)))
+        scripts = [name for name in code if name.endswith(".py")]
+        must_run = bool(code) and not self._brings_predictions(tree)
         if must_run and (failed := self._predict(folder, scripts, logs)):
             return failed
         try:
@@ -189,9 +189,10 @@ class Adapter:
     def _predict(self, folder: Path, scripts: list[str], logs: Path) -> Diagnosis | None:
         tree = Tree.of(folder)
         code, script = code_of(tree), _main_script(tree, scripts)
-        lacks_driver = DRIVER not in scripts and (script == DRIVER or find_model(code, self._interface))
+        lacks_driver = DRIVER not in scripts and (script == DRIVER or defines_model(code, self._interface))
         if lacks_driver or (DRIVER in code and code[DRIVER] == self._interface.driver):
             script = DRIVER
+            self._ran_model = True
             for name, content in driver_files(self._interface, code).items():
                 write_atomically(folder / name, content)
         with predicting(self._worker, self._task, Tree.of(folder), script, logs) as wrote:

@@ -40,6 +40,11 @@ class Interface:
     other_layouts: dict[str, Rows] = field(default_factory=dict)  # the same, by each task with another test set
     delimiter: str = ","
 
+    @property
+    def file(self) -> str:
+        """The file that the bundle imports."""
+        return f"{self.module.replace('.', '/')}.py"
+
 
 def learn_interface(bundle: Tree, competition: Competition, task: Task) -> Interface:
     solutions = [bundle.part(each.path) for each in competition.solutions if task.index in each.tasks]

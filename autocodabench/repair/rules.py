@@ -10,7 +10,8 @@ from autocodabench.repair.names import library_names, local_modules
 from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
-from autocodabench.repair.wrapper import wrap
+from autocodabench.repair.unneeded import drop_unneeded_imports
+from autocodabench.repair.wrapper import defines_model, wrap
 from autocodabench.sandbox.image_names import OUR_IMAGE
 from autocodabench.sandbox.images import obtain_image
 from autocodabench.sandbox.protocol import Images
@@ -26,23 +27,12 @@ SINGLE_THREAD = dict.fromkeys(
     ),
     "1",
 )
-_PACKAGES = {
-    "sklearn": "scikit-learn",
-    "cv2": "opencv-python-headless",
-    "PIL": "pillow",
-    "yaml": "pyyaml",
-    "skimage": "scikit-image",
-}
 
 
 def missing_library(diagnosis: Diagnosis, files: Files) -> str | None:
     found = re.search(r"No module named '(\w+)'", f"{diagnosis.error}\n{diagnosis.output}")
     imported = {name.partition(".")[0] for name in library_names(files)} - local_modules(list(files))
     return found[1] if found and found[1] in imported else None
-
-
-def package_of(module: str) -> str:
-    return _PACKAGES.get(module, module)
 
 
 def other_images(images: Images) -> list[str]:
@@ -126,15 +116,22 @@ class SubmissionRules(_Rules):
         if diagnosis.timed_out:
             return self._one_thread(files)
         from autocodabench.repair.porting import port_apis
-        from autocodabench.repair.unneeded import drop_unneeded_imports
 
         repair = self._old_code.to_python3(files)
         repair = repair.then(port_apis(repair.files, self._probe, image, diagnosis.output))
         repair = repair.then(self._old_code.pin_defaults(repair.files))
-        repair = repair.then(drop_unneeded_imports(repair.files, self._probe, image))
         own_fault = (
             re.search(r'File "/app/(?:ingested_program|input/res)/', diagnosis.output)
             or diagnosis.stage == "submission"
         )
-        repair = repair.then(wrap(repair.files, self._interface, reshape=not repair.deviations and not own_fault))
-        return repair if repair.deviations and not missing_library(diagnosis, repair.files) else None
+        wrapper = wrap(
+            repair.files,
+            self._interface,
+            reshape=not repair.deviations and not own_fault,
+            failed_on_import=bool(own_fault) and not repair.deviations,
+        )
+        # Where a bundle takes predictions, a script that has just been ported gets another run of its own.
+        if self._interface.takes_code or not repair.deviations or defines_model(repair.files, self._interface):
+            repair = repair.then(wrapper)
+        repair = repair.then(drop_unneeded_imports(repair.files, self._probe, image, self._interface))
+        return repair if repair.deviations else None

@@ -1,5 +1,6 @@
 """Python files and notebooks alike as one module of source text, and back."""
 
+import ast
 import json
 import re
 from typing import Any
@@ -55,6 +56,31 @@ def with_script(name: str, content: bytes, script: str) -> bytes:
         if restored != _source(cell):
             cell["source"] = restored.splitlines(keepends=True)
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
+
+
+def parsed(files: Files) -> dict[str, ast.Module]:
+    """The Python files and notebooks that parse."""
+    modules = {name: parse_quietly(script_of(name, content)) for name, content in files.items() if is_python(name)}
+    return {name: module for name, module in modules.items() if module}
+
+
+def replaced(script: str, edits: dict[ast.stmt, str]) -> str:
+    """The script with other text for some of its statements. All others keep their lines."""
+    lines = script.encode().split(b"\n")  # columns count bytes
+    for node in sorted(edits, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+        line = lines[first][: node.col_offset] + edits[node].encode() + lines[last][node.end_col_offset :]
+        lines[first : last + 1] = [line, *[b""] * (last - first)]
+    return b"\n".join(lines).decode()
+
+
+def masked_code(name: str, content: bytes) -> str | None:
+    """A notebook's first line that may compute something, and that is not read: behind `%time`, or in a broken cell."""
+    if not name.lower().endswith(".ipynb"):
+        return None
+    lines = (line.strip() for line in re.findall(rf"(?m)^[ \t]*{_MASK}(.*)$", script_of(name, content)))
+    only_sets_up = re.compile(r"[!?#]|%(pip|conda|matplotlib|config|load_ext|env|cd|%)|print\b")
+    return next((line for line in lines if re.search(r"[(=]|%run", line) and not only_sets_up.match(line)), None)
 
 
 def place_in(name: str, script: str, line: int) -> str:

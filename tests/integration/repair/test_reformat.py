@@ -3,8 +3,9 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import MODEL, SCORER, TUMOURS, cli, ids, outcome, tiny_bundle, write
+from helpers import MODEL, SCORER, TUMOURS, cli, ids, notebook, outcome, tiny_bundle, write
 from port_table import SUBMISSIONS, check_table
+from ported import check_port
 
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.repair.guard import review
@@ -36,6 +37,11 @@ def test_a_faithful_port_reaches_the_expected_score(name):
     )
     assert "scikit-learn==1.9.1" in Path("out/env_probe.txt").read_text()
     assert before == (Tree.of(source).digest, Tree.of(TUMOURS).digest)
+
+
+def test_a_scripts_settings_are_carried_over_although_the_scorer_would_wait():
+    result = check_port("ports/script-settings", "waiting")
+    assert "`Centroid(column=27)`" in " ".join(result.adapter_notes)
 
 
 @pytest.mark.parametrize(
@@ -95,8 +101,16 @@ def test_an_interface_is_ported_by_a_wrapper_round_untouched_code(files):
                 " self.cut"
             )
         },
+        {
+            "entry.ipynb": notebook(
+                "import seaborn as sns\nimport numpy as np\nX, y, T = np.load('X'), np.load('y'), np.load('T')",
+                "class Cut:\n    def __init__(self, at=0): self.at = at\n    def fit(self, X, y): sns.histplot(X)\n"
+                "    def predict(self, X): return X > self.at",
+                "m = Cut(5)\nm.fit(X, y)\nm.predict(T)",
+            )
+        },
     ],
-    ids=["layout", "json", "script", "class"],
+    ids=["layout", "json", "script", "class", "notebook"],
 )
 def test_against_a_result_bundle(files):
     public = {
