@@ -139,6 +139,7 @@ RUNTIME = {
     "score-varies": Check("warning", "A solution scored differently when run again"),
     "output-link": Check("warning", "A program wrote a link or special file, which was dropped"),
     "submission-wrapped": Check("warning", "The submission sits inside a wrapping folder"),
+    "old-code": Check("info", "A submission that crashed is old code, which `reformat` may port"),
     "old-defaults": Check("warning", "A submission may be older than a library default that it relies on"),
     "port-unverified": Check("warning", "A port may have changed what the submission computes"),
     "submission-withheld": Check("warning", "A link or an off-limits file was left out of the submission"),

@@ -1,6 +1,7 @@
 """Score: one submission, run as the platform's worker would run it."""
 
 import re
+import shlex
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from autocodabench.codabench.bundle.loose import open_input
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.worker import Worker
 from autocodabench.core.errors import InputError
-from autocodabench.core.findings import rejects_upload
+from autocodabench.core.findings import finding, rejects_upload
 from autocodabench.core.results import Attempt, Failure, Finding, Result, ScoreResult, Scores, errors_in, first_error
 from autocodabench.procedures.describing import describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
@@ -20,6 +21,7 @@ from autocodabench.procedures.options import Argument, Option
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
 from autocodabench.proof.baseline import pick_task
+from autocodabench.repair.sources import code_of
 from autocodabench.sandbox.protocol import Image
 
 
@@ -114,7 +116,8 @@ def worker_for(run: Run[Result], request: ScoreRequest, given: GivenBundle, imag
 def run_submission(run: Run[ScoreResult], request: ScoreRequest, worker: Worker, task: Task) -> Submitted:
     logs = run.folder.claim("run_logs") / "submission"
     started = time.monotonic()
-    scored = worker.score(task, request.open_submission(), logs)
+    submission = request.open_submission()
+    scored = worker.score(task, submission, logs)
     attempt = Attempt(
         kind="submission",
         label="as_submitted",
@@ -123,12 +126,26 @@ def run_submission(run: Run[ScoreResult], request: ScoreRequest, worker: Worker,
         seconds=round(time.monotonic() - started, 2),
         logs_dir=str(logs),
     )
-    return Submitted(scored.scores, scored.stage_failed, scored.findings, attempt)
+    has_crashed = not scored.ok or any(not step.outcome.ok for step in scored.steps)
+    advice = _advice_on_old_code(request, submission) if has_crashed else []
+    return Submitted(scored.scores, scored.stage_failed, scored.findings + advice, attempt)
+
+
+def _advice_on_old_code(request: ScoreRequest, submission: Tree) -> list[Finding]:
+    from autocodabench.repair.age import signs_of_age  # slow to import, and needed only after a crash
+
+    sign = signs_of_age(code_of(submission))
+    if not sign:
+        return []
+    task = ["--task", request.task] if request.task else []
+    command = shlex.join(["autocodabench", "reformat", request.bundle, request.submission, *task])
+    return [finding("old-code", f"The submission is old code: {sign}.", f"`{command}` ports it.", ".")]
 
 
 def require_scores(submitted: Submitted) -> None:
     if submitted.attempt.error:
-        raise Failure(submitted.attempt.error)
+        advice = [f"{each.message} {each.fix}" for each in submitted.findings if each.id == "old-code"]
+        raise Failure(" ".join([submitted.attempt.error, *advice]))
 
 
 def describe_task(result: ScoreResult, chosen: ChosenTask | None, image: Image | None) -> None:

@@ -101,7 +101,7 @@ def _is_forbidden_addition(fact: Fact, removed: list[Fact], old: _Program, new: 
     if earlier := [each.value for each in removed if each[:3] == fact[:3]]:
         return not any(_is_respelt(value, fact.value) for value in earlier)
     is_stated_elsewhere = any(each[2:] == fact[2:] for each in old.places)
-    return bool(fact.subject) and not (is_stated_elsewhere or _is_renamed(fact, removed))
+    return bool(fact.subject) and not (is_stated_elsewhere or _is_renamed(fact, removed) or _is_old_default(fact))
 
 
 def _is_forbidden_removal(fact: Fact, added: list[Fact], old: _Program, new: _Program) -> bool:
@@ -117,6 +117,12 @@ def _is_forbidden_removal(fact: Fact, added: list[Fact], old: _Program, new: _Pr
 
 def _has_gained_its_import(fact: Fact, old: _Program) -> bool:
     return fact.rule in ("model", "metric", "loss") and fact.subject.rpartition(".")[2] in old.names
+
+
+def _is_old_default(fact: Fact) -> bool:
+    from autocodabench.repair.defaults import known_old_defaults
+
+    return (fact.subject.rpartition(".")[2], fact.name, fact.value) in known_old_defaults()
 
 
 def _is_renamed(fact: Fact, others: list[Fact]) -> bool:
