@@ -23,6 +23,7 @@ test: lint setup browser
 	$(BIN)/pytest -n 2 tests/unit tests/integration
 
 acceptance: setup browser
+	@command -v micromamba || { echo 'micromamba is needed, to install old libraries. Put it on PATH.' >&2; exit 3; }
 	@ls /usr/lib/postgresql/*/bin/postgres || scripts/debian-package.sh postgresql
 	@command -v podman || scripts/debian-package.sh podman
 	@command -v catatonit || scripts/debian-package.sh catatonit

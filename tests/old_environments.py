@@ -47,7 +47,7 @@ class Environment:
         if not micromamba:
             raise RuntimeError("These tests need micromamba, to install old libraries. Put it on PATH.")
         shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run left
-        create = [micromamba, "create", "--yes", "--quiet", "--prefix", folder, "--override-channels"]
+        create = [micromamba, "create", "--yes", "--prefix", folder, "--override-channels"]
         packages = [*self.packages, "pip"] if self.pip else self.packages
         _output_of([*create, "--channel", "conda-forge", *packages], _variables())
         if self.pip:

@@ -5,71 +5,56 @@ from collections.abc import Callable
 
 from autocodabench.core.results import Deviation
 from autocodabench.core.text import shorten
-from autocodabench.repair.codemod import PortArguments, RenameNames, ReplaceText, Rewriter
-from autocodabench.repair.names import library_names
-from autocodabench.repair.ports import ArgumentPort, Renamed, ports
-from autocodabench.repair.probe import Answers, Probe
+from autocodabench.repair.arguments import PortArguments, cause_of
+from autocodabench.repair.choosing import Choice, Code, confirmed_ports, every_port
+from autocodabench.repair.codemod import ReplaceText, Rewriter
+from autocodabench.repair.devices import UseTheCpu
+from autocodabench.repair.old_forms import with_old_forms, without_old_forms
+from autocodabench.repair.ports import ArgumentPort
+from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repair
+from autocodabench.repair.renaming import RenameMembers, RenameNames
 from autocodabench.repair.sources import is_python, script_of, with_script
 
 
 def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
-    table = ports()
-    names = library_names(files)
-    text = "\n".join(script_of(name, content) for name, content in files.items() if is_python(name))
-    words = set(re.findall(r"\w+", f"{text} {' '.join(map(table.successor, names))}"))
-    methods = _methods_in_play(names, text, output)
-    candidates = [
-        (port, call)
-        for port in table.arguments
-        for call in port.calls
-        if port.old in words and call.rpartition(".")[2] in words
-    ]
-    successors = set(map(table.successor, names))
-    method_names = {name for each in methods for name in (each.old, _renamed(each.old, each.new))}
-    examples = {example for port, call in candidates for example in port.examples(call)}
-    unlisted = {name for name in names if not table.has_changed(name) and not table.entry_for(name)}
-    answers = probe.ask(image, names | successors | method_names, examples, unlisted)
-    methods = [each for each in methods if not answers.works(each.old) and answers.works(_renamed(each.old, each.new))]
-    confirmed = [
-        (port, call)
-        for port, call in candidates
-        if [answers.works(each) for each in port.examples(call)] == [False, True]
-    ]
-    # Dropping an argument leaves the default, which was something else before its release.
-    confirmed = [(port, call) for port, call in confirmed if port.new or answers.has_reached(port.release)]
-    renamer = RenameNames(_successors(names, answers), methods)
-    renamed = rewrite_all(files, renamer, lambda cause: _why_gone(cause, answers))
-    arguments = rewrite_all(
-        renamed.files, PortArguments(confirmed), lambda cause: _why_refused(cause, confirmed, answers)
-    )
-    ported = renamed.then(arguments)
-    in_grids = [port for port, _ in confirmed if f"{port.old}__" in text]
-    return ported.then(_rename_in_grids(ported.files, in_grids))
+    code = Code(files)
+    choice = confirmed_ports(code, probe, image, output)
+    repair = Repair(files)
+    for rewriter in rewriters(code, choice):
+        repair = repair.then(rewrite_all(repair.files, rewriter, choice.reasons.__getitem__))
+    made = {each.reason for each in repair.deviations}
+    renamed = [port for port, call in choice.arguments if choice.reasons[cause_of(port, call)] in made]
+    repair = repair.then(_rename_in_grids(repair.files, renamed))
+    complete = {
+        name: with_script(name, content, with_old_forms(script_of(name, content)))
+        for name, content in repair.files.items()
+        if content != files[name]
+    }
+    return Repair(files | complete, repair.deviations)
 
 
 def as_ported(script: str, *, with_caveats: bool) -> str:
     """The script after every port in the table, whatever the image. The guard compares code in this form."""
-    table = ports()
-    files = {"script.py": script.encode()}
-    names = library_names(files)
-    successors = {name: table.successor(name) for name in names if table.successor(name) != name}
-    renamed = RenameNames(successors, _methods_in_play(names, script, "DataFrame")).rewrite(script)
-    usable = [(port, call) for port in table.arguments for call in port.calls if with_caveats or not port.caveat]
-    return PortArguments(usable).rewrite(renamed)
+    script = without_old_forms(script)
+    code = Code({"script.py": script.encode(errors="replace")})
+    for rewriter in rewriters(code, every_port(code, with_caveats=with_caveats)):
+        script = rewriter.rewrite(script)
+    return with_old_forms(script)
 
 
-def _methods_in_play(names: set[str], text: str, output: str) -> list[Renamed]:
-    """A method's owner is unknown, so its library must be in use, and the name must not be the code's own."""
-    libraries = {part for name in names for part in name.split(".")} | set(re.findall(r"\w+", output))
-    if re.search(r"DataFrame|Series", output):
-        libraries.add("pandas")
-    used = set(re.findall(r"\.(\w+)", text)) - set(re.findall(r"def (\w+)", text))
-    return [
-        each
-        for each in ports().methods
-        if each.old.rpartition(".")[2] in used and each.old.partition(".")[0] in libraries
-    ]
+def rewriters(code: Code, choice: Choice) -> list[Rewriter]:
+    """Names come first, as the table lists arguments under the names of today."""
+    steps: list[Rewriter] = []
+    if choice.names:
+        steps.append(RenameNames(choice.names, code.in_use))
+    if choice.members:
+        steps.append(RenameMembers(choice.members))
+    if choice.arguments:
+        steps.append(PortArguments(choice.arguments))
+    if choice.leaves_the_gpu:
+        steps.append(UseTheCpu())
+    return steps
 
 
 def _rename_in_grids(files: Files, made: list[ArgumentPort]) -> Repair | None:
@@ -98,31 +83,7 @@ def rewrite_all(files: Files, rewriter: Rewriter, reason: Callable[[str], str]) 
                 files=[],
             )
             deviation = deviations.setdefault(change.cause, new)
+            deviation.caveat = deviation.caveat or change.caveat
             if name not in deviation.files:
                 deviation.files.append(name)
     return Repair(rewritten, list(deviations.values()))
-
-
-def _renamed(method: str, new: str) -> str:
-    return f"{method.rpartition('.')[0]}.{new}"
-
-
-def _successors(names: set[str], answers: Answers) -> dict[str, str]:
-    successors = {}
-    for name in (name for name in names if not answers.works(name)):
-        listed = ports().successor(name)
-        if new := listed if answers.works(listed) else answers.moved.get(name):
-            successors[name] = new
-    return successors
-
-
-def _why_gone(name: str, answers: Answers) -> str:
-    entry = ports().entry_for(name) or next((each for each in ports().methods if each.old == name), None)
-    return f"removed in {entry.release}" if entry else f"it has moved in this image: {answers.errors[name]}"
-
-
-def _why_refused(example: str, confirmed: list[tuple[ArgumentPort, str]], answers: Answers) -> str:
-    port = next(port for port, call in confirmed if port.examples(call)[0] == example)
-    error = shorten(answers.errors[example] or "", 140)
-    reason = f"removed in {port.release}: {error}"
-    return f"{reason}; {port.caveat}" if port.caveat else reason

@@ -1,4 +1,4 @@
-"""The table of API changes that keep their meaning."""
+"""The table of API changes, and of the port for each."""
 
 import functools
 import tomllib
@@ -6,38 +6,57 @@ from pathlib import Path
 
 from autocodabench.core.results import Record
 
+OLD_FORM = "_old_"  # how the name of each of our definitions begins
+
 
 class Renamed(Record):
-    """A name that a release replaced with another."""
+    """A name that a release replaced with another, or that one of our old forms now stands for."""
 
     release: str
     old: str
     new: str
+    caveat: str = ""
 
 
 class ArgumentPort(Record):
-    """An argument that a release renamed, changed or dropped, and how to try it in an image."""
+    """An argument that a release renamed, changed or dropped. The head of ports.toml explains the fields."""
 
     release: str
-    calls: list[str]  # dotted names; "*.name" is a method of anything
+    calls: list[str]
     old: str
     when: list[str] = []
+    unless: list[str] = []
+    beside: dict[str, list[str]] = {}
+    position: int | None = None
+    following: list[str] = []
+    absent: bool = False
+    library: str = ""
+    symptom: str = ""
+    ignored: bool = False
     new: str | None = None
     value: str | None = None
+    adds: dict[str, str] = {}
     function: str | None = None
     wrap: str | None = None
+    through: str | None = None
     caveat: str = ""
     use: str = "{f}({a}).fit(X, y)"
     sample: str = "None"
 
     def fits(self, function: str, keyword: str | None, value: str) -> bool:
+        """Whether this keyword is outdated whatever else the call and the run hold, and its port changes no more."""
+        depends = self.beside or self.absent or self.library or self.symptom or self.position is not None
         named = function in self.calls or f"*.{function.rpartition('.')[2]}" in self.calls
-        return named and keyword == self.old and (not self.when or value in self.when)
+        return not depends and not self.wrap and named and keyword == self.old and self.takes(value)
+
+    def takes(self, value: str) -> bool:
+        return (not self.when or value in self.when) and value not in self.unless
 
     def examples(self, call: str) -> tuple[str, str]:
-        """One use before the port, and the same after it."""
+        """One use before the port, and the same after it. An old form is left out: the image has none."""
         value = next(iter(self.when), self.sample)
-        before = self.use.format(f=call.replace("*", "frame"), a=f"{self.old}={value}")
+        outdated = value if self.position is not None else f"{self.old}={value}"
+        before = self.use.format(f=call.replace("*", "frame"), a="" if self.absent else outdated)
         function = (self.function or call).replace("*", "frame")
         argument = f"{self.new}={self.value or value}" if self.new else ""
         after = self.use.format(f=function, a=argument)
@@ -50,26 +69,44 @@ class Ports(Record):
     changed: list[str]
     names: list[Renamed]
     methods: list[Renamed]
+    common_methods: list[Renamed]
+    attributes: list[Renamed]
     arguments: list[ArgumentPort]
 
+    @property
+    def members(self) -> list[Renamed]:
+        return [*self.methods, *self.common_methods, *self.attributes]
+
     def entry_for(self, name: str) -> Renamed | None:
-        entries = [each for each in self.names if name == each.old or name.startswith(each.old + ".")]
-        return max(entries, key=lambda each: len(each.old), default=None)
+        return _entry_among(self.names, name)
 
     def has_changed(self, name: str) -> bool:
         return any(name == each or name.startswith(each + ".") for each in self.changed)
 
     def successor(self, name: str) -> str:
-        entry = None if self.has_changed(name) else self.entry_for(name)
-        return entry.new + name[len(entry.old) :] if entry else name
+        """The library's own name for it today. Where an old form stands in, that is only the nearest thing."""
+        own = [each for each in self.names if not each.new.startswith(OLD_FORM)]
+        return self._after(name, _entry_among(own, name))
+
+    def ported_name(self, name: str) -> str:
+        return self._after(name, self.entry_for(name))
+
+    def _after(self, name: str, entry: Renamed | None) -> str:
+        return entry.new + name[len(entry.old) :] if entry and not self.has_changed(name) else name
+
+
+def _entry_among(entries: list[Renamed], name: str) -> Renamed | None:
+    covering = [each for each in entries if name == each.old or name.startswith(each.old + ".")]
+    return max(covering, key=lambda each: len(each.old), default=None)
 
 
 @functools.cache
 def ports() -> Ports:
     table = tomllib.loads(Path(__file__).with_name("ports.toml").read_text(encoding="utf-8"))
-    for kind in ("names", "methods"):
+    caveats = table.pop("caveats")
+    for kind in ("names", "methods", "common_methods", "attributes"):
         table[kind] = [
-            {"release": release, "old": old, "new": new}
+            {"release": release, "old": old, "new": new, "caveat": caveats.get(old, "")}
             for release, pairs in table[kind].items()
             for old, new in pairs.items()
         ]

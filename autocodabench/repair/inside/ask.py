@@ -44,7 +44,9 @@ def try_example(code: str) -> None:
         space.update(X=numpy.arange(80.0).reshape(40, 2) % 7, y=numpy.arange(40) % 2)
     if "frame" in code:
         space["frame"] = resolve("pandas").DataFrame({"a": [1.0, None]})
-    for name in re.findall(r"\b(?:sklearn|numpy|pandas|scipy|keras|json|io)(?:\.\w+)+", code):
+    for name in re.findall(
+        r"\b(?:sklearn|numpy|pandas|scipy|keras|torch|xgboost|lightgbm|transformers|json|io)(?:\.\w+)+", code
+    ):
         resolve(name)
         space[name.split(".")[0]] = resolve(name.split(".")[0])
     eval(code, space)

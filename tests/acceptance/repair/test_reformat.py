@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from helpers import TUMOURS, write
-from port_table import SUBMISSIONS, check_table
+from port_table import SUBMISSIONS
 
 from autocodabench.sandbox.docker.engine import connect
 from autocodabench.sandbox.docker.image_build import build_image
@@ -11,9 +11,8 @@ from flows.reformat import reformat
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
 
-def test_keras_ports_hold_in_a_tensorflow_image(sandbox, probe):
+def test_keras_ports_hold_in_a_tensorflow_image(sandbox):
     image = build_image(connect(), ["tensorflow-cpu"])
-    check_table(probe, image, keras=True)
     code = (SUBMISSIONS / "legacy-keras/submission/model.py").read_text()
     assert (
         reformat(str(TUMOURS), str(SUBMISSIONS / "legacy-keras/submission"), image=image).scores["balanced_accuracy"]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from helpers import MODEL, SCORER, TUMOURS, cli, ids, notebook, outcome, tiny_bundle, write
-from port_table import SUBMISSIONS, check_table
+from port_programs import arrays
+from port_table import SUBMISSIONS, InAnImage, ported
 from ported import check_port
 
 from autocodabench.codabench.bundle.tree import Tree
@@ -227,10 +228,10 @@ except ImportError:
     import joblib
 
 def f(np, frame):
-    np.float, "N.float", (N.float)(1), cv.cross_val_score, sklearn.grid_search.GridSearchCV
+    np.float, "N.float", (N.float)(1), cv.train_test_split, sklearn.grid_search.ParameterGrid
     Forest( criterion = "mse",
             max_features='auto' )
-    return m.mean_squared_error(1, 2, squared=False), LogisticRegression(multi_class="ovr", C=2)
+    return m.mean_squared_error(1, 2, squared=False), LogisticRegression(penalty="none", C=2)
 """.replace("\n", "\r\n")
     after = port_apis({"a.py": before.encode()}, probe, OUR_IMAGE, "").files["a.py"]
     assert (
@@ -243,17 +244,16 @@ from sklearn.ensemble import RandomForestRegressor as Forest  # moved
 from sklearn.linear_model import LogisticRegression
 from scipy.special import comb
 import sklearn.model_selection
-from sklearn.multiclass import OneVsRestClassifier
 try:
     from sklearn.externals import joblib
 except ImportError:
     import joblib
 
 def f(np, frame):
-    np.float, "N.float", (float)(1), cv.cross_val_score, sklearn.model_selection.GridSearchCV
+    np.float, "N.float", (float)(1), cv.train_test_split, sklearn.model_selection.ParameterGrid
     Forest( criterion = 'squared_error',
             max_features=1.0 )
-    return m.root_mean_squared_error(1, 2), OneVsRestClassifier(LogisticRegression(C=2))
+    return m.root_mean_squared_error(1, 2), LogisticRegression(penalty=None, C=2)
 """.replace("\n", "\r\n")
     )
     assert review({"a.py": before.encode()}, {"a.py": after}) == []
@@ -266,18 +266,17 @@ from sklearn import ensemble, linear_model
 ONE, TWO = 1, 2
 SGD = {"loss": "log", "alpha": 0.1}
 BAG = dict(base_estimator=linear_model.SGDClassifier(**SGD))
-ensemble.BaggingClassifier(**BAG), {"base_estimator__alpha": [ONE, TWO]}, pd.DataFrame(X).as_matrix()
+ensemble.BaggingClassifier(**BAG), {"base_estimator__alpha": [ONE, TWO]}, pd.DataFrame(X).applymap(abs)
 """
     after = port_apis({"a.py": before}, probe, OUR_IMAGE, "").files
-    assert after["a.py"] == before.replace(b'"log"', b"'log_loss'").replace(b"base_", b"").replace(
-        b"as_matrix", b"to_numpy"
-    )
+    assert after["a.py"] == before.replace(b'"log"', b"'log_loss'").replace(b"base_", b"").replace(b"applymap", b"map")
     assert review({"a.py": before}, after) == []
 
 
 def test_a_name_whose_meaning_changed_is_not_ported(probe):
-    assert port_apis({"a.py": b"from sklearn.cross_validation import KFold"}, probe, OUR_IMAGE, "").deviations == []
+    assert port_apis({"a.py": b"from sklearn.cross_validation import check_cv"}, probe, OUR_IMAGE, "").deviations == []
 
 
-def test_every_port_holds_in_our_image(probe):
-    check_table(probe, OUR_IMAGE, keras=False)
+def test_our_image_confirms_the_ports_of_numpy_and_pandas(probe):
+    programs = {f"program{number}": each for number, each in enumerate(arrays.NUMPY + arrays.PANDAS)}
+    assert ported(programs, InAnImage(probe, OUR_IMAGE))[1] == []
