@@ -20,7 +20,7 @@ from autocodabench.repair.defaults import Version, parts_of, version_of
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.protocol import Files
-from autocodabench.repair.python2.evidence import Sign, is_python3, proof_of_python2, sign_at, with_callers
+from autocodabench.repair.python2.evidence import SYNTAX, Sign, is_python3, proof_of_python2, sign_at, with_callers
 from autocodabench.repair.python2.reading import Reading
 from autocodabench.repair.reach import reached_files
 from autocodabench.repair.script import Script
@@ -47,7 +47,7 @@ class Age:
         for name in (name for name in reached if name.lower().endswith(".ipynb")):
             self._stated += bounds_in_notebook(name, files[name], scripts[name])
         self._pickled = list(bounds_in_pickles(tree))
-        self._has_python3 = any(map(is_python3, scripts.values()))
+        self._has_python3 = any(map(is_python3, reached.values()))
         self.python2 = proof_of_python2(reached, own_modules) or self._stated_python2()
         self.python2_doubt = self._doubt_of_python2()
         self._stated += _following_from_python([each for each in self._stated if each.library == PYTHON])
@@ -84,7 +84,7 @@ class Age:
 
     def has_run_as_python3(self) -> None:
         """Whatever proves Python 2 was then never reached, and its author may not have reached it either."""
-        if self.python2 and self.python2.may_not_run:
+        if self.python2 and (self.python2.may_not_run or self.python2.what == SYNTAX):
             self.python2_doubt = f"it also runs under Python 3, and all that speaks for Python 2 is that {self.python2}"
 
     def _counts(self, sign: Sign) -> bool:

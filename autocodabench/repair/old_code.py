@@ -14,10 +14,11 @@ from autocodabench.repair.probe import Answers, Probe
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.python2.arithmetic import whole_divisions
 from autocodabench.repair.python2.kinds import MARK
+from autocodabench.repair.python2.reading import parsed
 from autocodabench.repair.reach import reached_files
 from autocodabench.repair.reliance import Reliance
 from autocodabench.repair.script import Script
-from autocodabench.repair.sources import code_of, is_python, place_in
+from autocodabench.repair.sources import code_of, is_python, place_in, script_of
 
 _WALRUS = (3, 8)
 
@@ -44,8 +45,8 @@ class OldCode:
 
         reached = set(reached_files(files, self._interface))
         has_walrus = not (0,) < self._python < _WALRUS
-        port = Port(f"Python 2: {self._age.python2}", reached, has_walrus, self._age.python2_doubt)
-        return port.of(files, self._not_yet_ported(files))
+        port = Port(files, reached, f"Python 2: {self._age.python2}", self._age.python2_doubt, has_walrus=has_walrus)
+        return port.of(self._not_yet_ported(files))
 
     def pin_defaults(self, files: Files) -> Repair:
         return self._pinner.pin(files, self._scripts(files))
@@ -82,8 +83,9 @@ class OldCode:
         return [name for name in names if name in came_with_it or name in untouched]
 
     def _scripts(self, files: Files) -> dict[str, Script]:
-        reached = reached_files(files, self._interface)
-        return {name: reading.script for name, reading in reached.items() if not reading.python2_line}
+        """The reached files as the image would read them."""
+        scripts = {name: parsed(script_of(name, files[name])) for name in reached_files(files, self._interface)}
+        return {name: script for name, script in scripts.items() if script}
 
     def _doubted_defaults(self, scripts: dict[str, Script]) -> list[Finding]:
         """A warning for each call of code that may be old, and one brief note for the calls of which nothing tells."""

@@ -75,7 +75,9 @@ class _Plain(ast.NodeTransformer):
 
 
 def _is_preamble(statement: ast.stmt) -> bool:
-    """An import, a docstring, or what stands for a notebook's cell or magic."""
+    """An import, a docstring, an earlier definition of ours, or what stands for a notebook's cell or magic."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return statement.name in _definitions()
     if isinstance(statement, ast.Expr):
         return isinstance(statement.value, ast.Constant)
     if isinstance(statement, ast.Assign):

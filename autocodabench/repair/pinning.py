@@ -92,7 +92,7 @@ class Pinner:
                 else _obstacle(script, reliance)
             )
             if obstacle or not (default.old or default.instead or default.around):
-                pins += [] if default.minor and obstacle and default.old else [_Pin(reliance, "", obstacle or caveat)]
+                pins.append(_Pin(reliance, "", obstacle or caveat))
             elif default.old and call:
                 arguments.setdefault(call, []).append(default)
                 pins.append(_Pin(reliance, default.old_way, caveat))

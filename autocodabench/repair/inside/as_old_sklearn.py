@@ -7,6 +7,8 @@ from typing import Any
 import numpy as _old_numpy
 import sklearn.base as _old_base
 import sklearn.decomposition as _old_decomposition
+import sklearn.discriminant_analysis as _old_discriminant
+import sklearn.ensemble as _old_ensemble
 import sklearn.linear_model as _old_linear_model
 import sklearn.model_selection as _old_selection
 import sklearn.utils.class_weight as _old_class_weight
@@ -67,6 +69,53 @@ class _old_Liblinear(_old_LogisticRegression):
         return len(classes) > 2 and self.solver == "liblinear"
 
 
+@_old_name_kept
+class _old_RandomForestClassifier(_old_ensemble.RandomForestClassifier):  # type: ignore[misc]
+    """Lets its trees weigh the classes. Since scikit-learn 1.9 the weights decide which rows are drawn."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        asked = self.get_params()["class_weight"]
+        self.estimator.class_weight = None
+        if asked in (None, "balanced_subsample") or _old_numpy.size(y) != len(y):
+            return super().fit(X, y, sample_weight=sample_weight)
+        labels = _old_numpy.ravel(y)
+        weights = _old_class_weight.compute_class_weight(asked, classes=_old_numpy.unique(labels), y=labels)
+        self.estimator.class_weight = dict(enumerate(weights))
+        self.set_params(class_weight=None)
+        try:
+            return super().fit(X, y, sample_weight=sample_weight)
+        finally:
+            self.set_params(class_weight=asked)
+
+
+@_old_name_kept
+class _old_LinearDiscriminantAnalysis(_old_discriminant.LinearDiscriminantAnalysis):  # type: ignore[misc]
+    """Divides the scatter by the rows less the classes, as before scikit-learn 1.9."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        super().fit(X, y)
+        if self.solver == "svd":
+            share = 1 - len(self.classes_) / len(y)
+            priors = _old_numpy.log(self.priors_)
+            priors = priors[1] - priors[0] if len(priors) == 2 else priors
+            self.coef_ *= share
+            self.intercept_ += (self.intercept_ - priors) * (share - 1)
+            self.scalings_ *= share**0.5
+        return self
+
+
+@_old_name_kept
+class _old_QuadraticDiscriminantAnalysis(_old_discriminant.QuadraticDiscriminantAnalysis):  # type: ignore[misc]
+    """Divides each class's scatter by its rows less one, as before scikit-learn 1.9."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        super().fit(X, y)
+        if self.solver == "svd":
+            for scaling, rows in zip(self.scalings_, _old_numpy.unique(y, return_counts=True)[1]):
+                scaling += (scaling - self.reg_param) / (rows - 1)
+        return self
+
+
 def _old_signs(reducer: Any, reduced: Any) -> Any:
     """Turn each component so that the training row furthest along it is on its positive side."""
     values = _old_numpy.asarray(reduced)
@@ -80,21 +129,20 @@ def _old_signs(reducer: Any, reduced: Any) -> Any:
 class _old_PCA(_old_decomposition.PCA):  # type: ignore[misc]
     """Chooses its solver, and the signs of its components, as before scikit-learn 1.5."""
 
-    svd_solver: Any
-
     def fit(self, X: Any, y: Any = None) -> Any:
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        asked, shape, count = self.svd_solver, _old_numpy.shape(X), self.n_components
+        asked: Any = self.svd_solver
+        shape, count = _old_numpy.shape(X), self.n_components
         if asked == "auto" and not hasattr(X, "nnz"):
             are_few = count not in (None, "mle") and 1 <= count < 0.8 * min(shape)
-            self.svd_solver = "randomized" if are_few and max(shape) > 500 else "full"
+            self.set_params(svd_solver="randomized" if are_few and max(shape) > 500 else "full")
         try:
             return _old_signs(self, super().fit_transform(X))
         finally:
-            self.svd_solver = asked
+            self.set_params(svd_solver=asked)
 
 
 @_old_name_kept

@@ -10,6 +10,7 @@ from autocodabench.repair.script import Placed, Script, last_name
 from autocodabench.repair.sources import place_in
 
 MAX_SIGNS = 100
+SYNTAX = "Python 2 syntax"
 # `long` and `file` are missing, as a slip in Python 3 could leave such a variable undefined.
 _BUILTINS = {"xrange", "unicode", "basestring", "unichr", "raw_input", "execfile", "reduce", "cmp", "StandardError"}
 _METHODS = {"has_key", "iterkeys", "itervalues", "viewitems", "viewkeys", "viewvalues", "xreadlines"}
@@ -53,10 +54,10 @@ class Sign(NamedTuple):
 def proof_of_python2(reached: dict[str, Reading], own_modules: set[str]) -> Sign | None:
     """The strongest sign in these files."""
     for name, reading in reached.items():
-        if reading.python2_line:
-            return Sign(name, place_in(name, reading.script.text, reading.python2_line), "Python 2 syntax")
+        if reading.python2_line and not is_python3(reading):
+            return Sign(name, place_in(name, reading.script.text, reading.python2_line), SYNTAX)
     scripts = {name: reading.script for name, reading in reached.items()}
-    if any(map(is_python3, scripts.values())):
+    if any(map(is_python3, reached.values())):
         return None
     defined = set().union(*(script.all_bound for script in scripts.values()))
     signs = [
@@ -85,18 +86,20 @@ def _mentions(script: Script) -> set[str]:
     return set(map(last_name, script.nodes))
 
 
-def is_python3(script: Script) -> bool:
+def is_python3(reading: Reading) -> bool:
     """Whether it holds something that Python 2 could not run."""
+    script = reading.script
     if any(map(_PYTHON3_MODULES.match, _unguarded_imports(script))):
         return True
-    has_print_function = script.has_future("print_function")
+    # Reading `print x,` has made it print(x, end=" ").
+    has_print_function = script.has_future("print_function") or bool(reading.python2_line)
     return any(_is_python3_only(script, node, has_print_function) for node in script.nodes)
 
 
 def is_guarded(script: Script, node: ast.AST) -> bool:
     """Whether the code is ready for this to be missing."""
     for parent in script.above(node):
-        if isinstance(parent, ast.Try) and any(map(_catches_absence, parent.handlers)):
+        if isinstance(parent, ast.Try) and _expects_absence(parent):
             return True
         if isinstance(parent, ast.If | ast.IfExp) and _VERSION_TEST.search(script.source(parent.test)):
             return True
@@ -149,9 +152,28 @@ def _python2_names(script: Script, defined: set[str], own_modules: set[str]) -> 
         call = script.call_of(method)
         if is_old and call and method.attr not in defined and len(call.args) == (method.attr == "has_key"):
             yield method, f"{method.attr}()"
-    for shift in script.find(ast.BinOp):
-        if isinstance(shift.op, ast.RShift) and isinstance(shift.left, ast.Name) and shift.left.id == "print":
-            yield shift, "print >>"
+    yield from _python2_uses(script)
+
+
+def _python2_uses(script: Script) -> Iterator[tuple[Placed, str]]:
+    """Names that Python 3 has too, used as only Python 2 could."""
+    for call in script.find(ast.Call):
+        function = last_name(call.func)
+        if function in ("sort", "sorted") and any(each.arg == "cmp" for each in call.keywords):
+            yield call, f"{function}(cmp=)"
+        parent = script.parent(call)
+        is_lazy_now = (
+            function in ("map", "filter", "zip") and isinstance(call.func, ast.Name) and script.is_free(call.func)
+        )
+        if is_lazy_now and isinstance(parent, ast.Subscript) and parent.value is call:
+            yield call, f"{function}() as a list"
+    for variable in script.find(ast.Name):
+        # Python 3 parses `print >> file, x` and `print ("%d") % x`, but cannot run them.
+        if variable.id == "print" and "print" not in script.all_bound:
+            printed = script.call_of(variable)
+            uses_it = (ast.BinOp, ast.Attribute, ast.Subscript) if printed else ast.BinOp
+            if isinstance(script.parent(printed or variable), uses_it):
+                yield variable, "print statement"
 
 
 def dictionaries_in(script: Script) -> set[str]:
@@ -172,9 +194,13 @@ def _is_called_from_outside(function: str) -> bool:
     return bool(re.match(r"__|fit|train|learn|predict|test|classify|infer|transform|forward|get_estimator", function))
 
 
-def _catches_absence(handler: ast.ExceptHandler) -> bool:
-    caught = ast.unparse(handler.type) if handler.type else "Exception"
-    return bool(re.search(r"\b(Import|ModuleNotFound|Name|Attribute|Type)Error|\b(Base)?Exception\b", caught))
+def _expects_absence(attempt: ast.Try) -> bool:
+    """To catch everything round a whole loop is no plan for a missing name: Python 3 would silently skip the work."""
+    caught = " ".join(ast.unparse(each.type) if each.type else "Exception" for each in attempt.handlers)
+    if re.search(r"\b(Import|ModuleNotFound|Name|Attribute|Type)Error", caught):
+        return True
+    does_work = any(isinstance(each, ast.For | ast.While | ast.With) for each in attempt.body)
+    return bool(re.search(r"\b(Base)?Exception\b", caught)) and not does_work
 
 
 def _is_python3_only(script: Script, node: ast.AST, has_print_function: bool) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import io
 import re
+import threading
 from typing import Any
 
 from fissix.pgen2 import parse, token, tokenize
@@ -49,7 +50,7 @@ def fix_syntax(text: str, has_print_function: bool) -> tuple[str, list[Kind]] | 
     """The same program as Python 3 can parse it, or None if it is not Python 2."""
     try:
         spelled = _fix_strings(text)
-        fixed, kinds = _run(spelled, SYNTAX, has_print_function)
+        fixed, kinds = _syntax_fixers(has_print_function).run(spelled)
         kinds += [_STRINGS] if spelled != text else []
         if not parse_quietly(fixed):
             fixed, kinds = _expand_tabs(fixed), [*kinds, _TABS]
@@ -60,19 +61,38 @@ def fix_syntax(text: str, has_print_function: bool) -> tuple[str, list[Kind]] | 
 
 def fix_names(text: str) -> tuple[str, list[Kind]] | None:
     try:
-        return _run(text, NAMES, has_print_function=True)
+        return _name_fixers().run(text)
     except _UNREADABLE:
         return None
 
 
-def _run(text: str, fixers: dict[str, Kind], has_print_function: bool) -> tuple[str, list[Kind]]:
-    tool = RefactoringTool([f"fissix.fixes.fix_{name}" for name in fixers], {"print_function": has_print_function})
-    made: list[Kind] = []
-    for fixer in [*tool.pre_order, *tool.post_order]:
-        kind = fixers[type(fixer).__module__.rpartition(".fix_")[2]]
-        fixer.transform = functools.partial(_noting, fixer.transform, kind, made)
-    # The parser wants a last line end.
-    return str(tool.refactor_string(text + "\n", "script"))[:-1], list(dict.fromkeys(made))
+class _Fixers:
+    """Some of fissix's fixers, which note the kinds of change that they make. They are slow to set up."""
+
+    def __init__(self, kinds: dict[str, Kind], has_print_function: bool) -> None:
+        names = [f"fissix.fixes.fix_{name}" for name in kinds]
+        self._tool = RefactoringTool(names, {"print_function": has_print_function})
+        self._made: list[Kind] = []
+        self._lock = threading.Lock()
+        for fixer in [*self._tool.pre_order, *self._tool.post_order]:
+            kind = kinds[type(fixer).__module__.rpartition(".fix_")[2]]
+            fixer.transform = functools.partial(_noting, fixer.transform, kind, self._made)
+
+    def run(self, text: str) -> tuple[str, list[Kind]]:
+        with self._lock:
+            self._made.clear()
+            tree = self._tool.refactor_string(text + "\n", "script")  # the parser wants a last line end
+            return str(tree)[:-1], list(dict.fromkeys(self._made))
+
+
+@functools.cache
+def _syntax_fixers(has_print_function: bool) -> _Fixers:
+    return _Fixers(SYNTAX, has_print_function)
+
+
+@functools.cache
+def _name_fixers() -> _Fixers:
+    return _Fixers(NAMES, has_print_function=True)
 
 
 def _noting(transform: Any, kind: Kind, made: list[Kind], node: Any, results: Any) -> Any:

@@ -16,22 +16,24 @@ _RELATIVE = Kind("implicit relative imports", "explicit ones")
 _SUCCESSORS: dict[str, str] = MAPPING | {"future_builtins": "builtins", "UserDict": "collections"}
 
 
-def siblings_of(name: str, files: Files) -> frozenset[str]:
-    """The modules beside a file, if it is imported as part of a package."""
-    folder = posixpath.dirname(name)
-    if not folder or f"{folder}/__init__.py" not in files:
-        return frozenset()
-    as_package = re.compile(rf"\b(from|import)\s+[\w., ]*\b{re.escape(posixpath.basename(folder))}\b".encode())
-    extends_path = any(b"sys.path" in content for content in files.values())
-    if extends_path and not any(map(as_package.search, files.values())):
-        return frozenset()
-    inside = (each.removeprefix(f"{folder}/") for each in files if each.startswith(f"{folder}/") and each != name)
-    return frozenset(found[1] for each in inside if (found := re.fullmatch(r"(\w+)(/__init__)?\.py", each)))
+def packages_in(files: Files) -> dict[str, set[str]]:
+    """Each folder that is imported as a package, and the modules in it."""
+    folders = {posixpath.dirname(name) for name in files if name.endswith("/__init__.py")}
+    if any(b"sys.path" in content for content in files.values()):  # a folder on that path is not a package
+        lines = b" ".join(line for each in files.values() for line in re.findall(rb"(?:from|import) [\w., ]+", each))
+        imported = set(re.findall(r"\w+", lines.decode()))
+        folders = {each for each in folders if posixpath.basename(each) in imported}
+    packages: dict[str, set[str]] = {folder: set() for folder in folders}
+    for name in files:
+        folder, module = posixpath.split(name.removesuffix(".py").removesuffix("/__init__"))
+        if folder in packages and name.endswith(".py"):
+            packages[folder].add(module)
+    return packages
 
 
-def port_imports(script: Script, siblings: frozenset[str], own_modules: set[str]) -> Iterator[Kind]:
+def port_imports(script: Script, siblings: set[str], own_modules: set[str]) -> Iterator[Kind]:
     if script.has_future("absolute_import"):
-        siblings = frozenset()
+        siblings = set()
     successors = {old: new for old, new in _SUCCESSORS.items() if old not in own_modules}
     for node in script.find(ast.ImportFrom):
         if node.level or not node.module:
@@ -50,7 +52,7 @@ def port_imports(script: Script, siblings: frozenset[str], own_modules: set[str]
             yield from kinds
 
 
-def _ported(alias: ast.alias, siblings: frozenset[str], successors: dict[str, str]) -> tuple[str, Kind | None]:
+def _ported(alias: ast.alias, siblings: set[str], successors: dict[str, str]) -> tuple[str, Kind | None]:
     top = alias.name.partition(".")[0]
     if top in siblings:
         package, _, last = alias.name.rpartition(".")

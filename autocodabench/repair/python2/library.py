@@ -15,6 +15,7 @@ _CMP = Kind("cmp(), and sorting by it", "_old_cmp, _old_sorted and _old_sort")
 _METHODS = Kind("next, __div__ and __nonzero__", "reached under Python 3's names too")
 RANDOM = Kind("random's shuffle, choice, sample, randint and randrange", "Python 2's draws from the same seed")
 _PICKLES = Kind("pickle.load", "encoding='latin1', which reads Python 2's strings and arrays")
+_NOT_NUMPYS = Kind("max and min after `from numpy import *`", "the built-ins, which NumPy 2 hides")
 _CSV = Kind("CSV files opened as bytes", "opened as text")
 
 _RENAMED = {
@@ -68,6 +69,9 @@ def _port_builtin(script: Script, name: ast.Name) -> Kind | None:
     call = script.call_of(name)
     if name.id == "file" and not call:
         return None
+    if name.id in ("max", "min") and "numpy" in script.imports.starred:
+        script.replace(name, f"{BUILTINS}.{name.id}")
+        return _NOT_NUMPYS
     if name.id == "unicode" and call and (len(call.args) > 1 or call.keywords):
         script.replace(name, "_old_unicode")
         return _GONE

@@ -48,3 +48,4 @@ class Length(object):
 
 print (Length(7) / 2).size, bool(Length(0))
 print round(2.5), round(-0.5), round(0.125, 2), round(2.675, 2), round(7) / 2, round(1250, -2), round(np.float64(0.5))
+print max(1, 2.5), min(3, 0), abs(-7) / 2

@@ -2,7 +2,7 @@
 import sys
 
 print "a",
-print 1
+print 3 / 2
 print
 print >>sys.stdout, "b"
 print ("c") + "d", `12`, 0755, 10L + 1, 1 <> 2

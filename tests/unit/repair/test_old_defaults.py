@@ -67,6 +67,7 @@ def test_a_proven_default_is_pinned(before, after):
         ("class A(SVC): pass", "inherits"),
         ("SVC(*values)", "behind *"),
         ("SVC(**first, **second)", "several **"),
+        ("SGDClassifier(random_state=0)", "another seed"),
         ("AdaBoostClassifier()", "SAMME.R"),
     ],
 )

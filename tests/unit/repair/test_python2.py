@@ -33,7 +33,11 @@ def test_a_port_prints_what_python_2_printed(program):
         "try: pass\nexcept ValueError, error: pass",
         "if 1:\n\tx = 1\n        y = 2",
         "for each in xrange(2): pass",
+        "print ('%d') % 1",
         "import cPickle",
+        "sorted([], cmp=max)",
+        "zip([1], [2])[0]",
+        "try:\n    for each in xrange(2): pass\nexcept: pass",
         "from itertools import izip",
         "import sys\nsys.maxint",
         "{}.has_key(1)",
@@ -65,6 +69,7 @@ def test_these_prove_python_2(code):
         "def columns(frame): return frame.iteritems()",
         "class Table:\n    def has_key(self, key): pass\nTable().has_key(1)",
         "def forgotten(): return f'{xrange(2)}'",
+        "print 'a', f'{half}'",
         "def broken(:",
     ],
 )
@@ -177,6 +182,13 @@ def test_a_name_that_may_never_have_run_is_weak_proof():
     assert "nothing calls" in caveats(ported({"model.py": HALVES + unused + MODEL}))
     old_code, files = old_code_of({"model.py": HALVES + unused + "if not half: unused()" + MODEL})
     assert caveats(old_code.to_python3(files)) == ""
+    assert old_code.why_it_computes_otherwise(files)
+    assert "also runs under Python 3" in caveats(old_code.to_python3(files))
+
+
+def test_a_file_that_need_not_have_been_imported_is_weak_proof():
+    model = HALVES + "try: import plots\nexcept Exception: pass" + MODEL
+    old_code, files = old_code_of({"model.py": model, "plots.py": "print 'a'"})
     assert old_code.why_it_computes_otherwise(files)
     assert "also runs under Python 3" in caveats(old_code.to_python3(files))
 
