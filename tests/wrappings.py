@@ -120,6 +120,15 @@ EXACT = {
         "near.py": NEAR,
         "run.py": f"import line\nfrom near import *\n{LOAD}m = Near(9)\n{FIT}",
     },
+    "a class of settings": script(
+        f"Config.power = 0.1\nm = Near(25)\n{FIT}",
+        "class Config:\n    power = 2" + NEAR.replace("* POWER", "* Config.power"),
+    ),
+    "settings changed afterwards": {
+        "near.py": "C = {'power': 0.1}"
+        + NEAR.replace("* POWER", "* C['power']")
+        + f"{LOAD}m = Near(25)\n{FIT}C['power'] = 9"
+    },
     "one-hot labels": script(
         "m = Line()\nm.fit(X, np.eye(2)[y])\np = m.predict(T).argmax(axis=1)", SIGNED.replace("np.sign", "")
     ),

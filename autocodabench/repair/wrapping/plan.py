@@ -166,7 +166,7 @@ class Wrapping:
     def _main_note(self) -> Deviation:
         model, interface = self.choice.model, self._interface
         routes = model.routes(interface)
-        had = f"{model.file}: {model.name or 'functions'} with {', '.join(routes.values())}"
+        had = f"{model}, with {', '.join(routes.values())}"
         change = f"wrapped as {interface.name} with {', '.join(routes)}"
         note = _note(had, change, "the bundle calls those names", interface.file)
         note.caveat = "; ".join(dict.fromkeys(self.choice.caveats))

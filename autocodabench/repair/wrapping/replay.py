@@ -137,11 +137,11 @@ class _Replayer:
                 if on_import and on_import[-1] is not value:
                     self._caveats.append(f"{name} is defined again after {use.fit or use.model}")
                 continue
-            is_changed = any(each.only_as_script for each in value.effects)
+            is_changed = any(self._is_missed_on_import(each) or each.order > self._end for each in value.effects)
             if on_import[-1:] != [value] or is_changed or self._roles.is_from_data(value):
                 settings[name] = _setting(file, name, value)
         for value in use.trace.values:
-            for effect in value.effects if value.kind == "module" else []:
+            for effect in value.effects if value.kind == "module" or value.code in self._behind else []:
                 if effect.order < self._end and self._is_missed_on_import(effect):
                     settings[effect.text] = effect
         return settings
@@ -152,11 +152,13 @@ class _Replayer:
         if is_own and not any(_MAY_BE_RANDOM.search(ast.unparse(node)) for node in self._behind):
             return []
         calls = [each for each in use.trace.values if each.function and each.function.kind == "library"]
-        return [each for each in calls if _SEEDS.fullmatch(each.called) and each.order < self._end]
+        end = use.prediction.order if use.prediction else self._end
+        return [each for each in calls if _SEEDS.fullmatch(each.called) and each.order < end]
 
     def _note_other_draws(self, seeds: list[Value], steps: list[Value]) -> None:
         use = self._use
         is_seeded_itself = "random_state" in use.model.text
+        seeds = [each for each in seeds if each.order < self._end]
         between = [each for each in use.trace.values if seeds and seeds[-1].order < each.order < self._end]
         replayed = {each.order for each in steps}
         drawing = next((each for each in between if each.order not in replayed and _may_draw(each)), None)

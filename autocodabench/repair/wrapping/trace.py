@@ -112,7 +112,8 @@ class Trace:
         elif isinstance(node, ast.ImportFrom) and own:
             offered = self._module(own).variables
             if alias.name == "*":
-                scope.variables |= offered
+                for name, value in list(offered.items()):
+                    self._bind(name, value, scope)
                 scope.has_library_star |= self._module(own).has_library_star
             else:
                 self._bind(local, offered.get(alias.name) or steps.unknown(alias.name, []), scope)
