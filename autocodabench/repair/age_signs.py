@@ -14,7 +14,7 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.results import Record
 from autocodabench.core.text import decode, shorten
 from autocodabench.repair.defaults import Version, parts_of, version_of
-from autocodabench.repair.ports import ports
+from autocodabench.repair.ports import ArgumentPort, ports
 from autocodabench.repair.python2.evidence import Sign, imported_names, is_guarded, sign_at
 from autocodabench.repair.reliance import arguments_of
 from autocodabench.repair.script import Placed, Script
@@ -81,23 +81,35 @@ def _dated_parts(script: Script, own_modules: set[str]) -> Iterator[tuple[Placed
                 yield node, dated, release, is_upper
     for call in script.find(ast.Call):
         function = script.library_name(call.func)
-        if function and call.keywords and function.partition(".")[0] not in own_modules:
+        if function and function.partition(".")[0] not in own_modules:
             yield from ((call, *dated) for dated in _dated_arguments(script, call, function))
 
 
 def _dated_arguments(script: Script, call: ast.Call, function: str) -> Iterator[tuple[str, str, bool]]:
     last = function.rpartition(".")[2]
-    for keyword in call.keywords:
-        for port in ports().arguments:
-            is_this_call = port.old == keyword.arg and function in port.calls
-            if is_this_call and port.fits(function, keyword.arg, ast.unparse(keyword.value)):
-                yield shorten(f"{last}({ast.unparse(keyword)})", 80), port.release, True
+    given = {each.arg: ast.unparse(each.value) for each in call.keywords}
+    for port in ports().arguments:
+        if function in port.calls and _needs_an_older_release(port, len(call.args), given):
+            shown = f"{port.old}={given[port.old]}" if port.old in given else f"{port.old} by position"
+            yield shorten(f"{last}({shown})", 80), port.release, True
     text = f"{last}({arguments_of(call)})"
     for release, pattern, is_upper in _listed():
         is_its_library = function.startswith(f"{parts_of(release)[0]}.")
         may_be_set_later = "solver" in pattern and "solver" in script.text  # by a search grid
         if "=" in pattern and is_its_library and not may_be_set_later and re.search(pattern, text):
             yield shorten(text, 80), release, is_upper
+
+
+def _needs_an_older_release(port: ArgumentPort, unnamed: int, given: dict[str | None, str]) -> bool:
+    """Many a port is also for code that today's release accepts, which proves nothing."""
+    if port.absent or port.symptom or port.ignored or port.library:
+        return False
+    if port.position is not None:
+        return unnamed > port.position
+    if port.beside and (unnamed > 1 or None in given):  # the other arguments cannot be seen
+        return False
+    are_beside = all(given.get(keyword, "") in values for keyword, values in port.beside.items())
+    return are_beside and port.old in given and port.takes(given[port.old])
 
 
 @functools.cache

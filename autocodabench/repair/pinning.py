@@ -18,6 +18,7 @@ from autocodabench.repair.script import Script, last_name
 from autocodabench.repair.sources import place_in, with_script
 
 _LEFT = "# Old default, not restored: "  # said in the code too, so that it is said once
+_DECIDE_MULTI_CLASS = ("OneVsRestClassifier", "OneVsOneClassifier", "_old_one_vs_rest", "_old_multinomial", "_old_auto")
 
 
 @dataclass
@@ -134,8 +135,8 @@ def _is_done(script: Script, reliance: Reliance) -> bool:
     if not default.instead:
         return False
     outer = script.parent(reliance.call) if reliance.call else None
-    is_binary = isinstance(outer, ast.Call) and last_name(outer.func) in ("OneVsRestClassifier", "OneVsOneClassifier")
-    return last_name(node).startswith("_old_") or (is_binary and reliance.name == "LogisticRegression")
+    is_decided = isinstance(outer, ast.Call) and last_name(outer.func) in _DECIDE_MULTI_CLASS
+    return last_name(node).startswith("_old_") or (is_decided and reliance.name == "LogisticRegression")
 
 
 def _obstacle(script: Script, reliance: Reliance) -> str:
@@ -200,7 +201,7 @@ def _looks_of(call: ast.Call) -> frozenset[str]:
 
 @functools.cache
 def _changeable() -> set[str | None]:
-    ported = {name for each in ports().arguments for name in (each.old, each.new)}
+    ported = {name for each in ports().arguments for name in (each.old, each.new, *each.adds)}
     return ported | {each.argument for each in defaults()}
 
 

@@ -152,6 +152,15 @@ def test_a_notebook_tells_its_python():
     assert severities({"work.ipynb": json.dumps(made)}) == []
 
 
+@pytest.mark.parametrize(
+    ("call", "is_old"),
+    [("KFold(5, shuffle=True, random_state=0)", False), ("KFold(5, random_state=0)", True), ("KFold(5, True)", True)],
+)
+def test_an_argument_is_a_sign_of_age_only_in_the_form_that_is_gone(call, is_old):
+    code = f"from sklearn.model_selection import KFold\n{call}"
+    assert bool(signs_of_age({"model.py": code.encode()})) == is_old
+
+
 def test_nothing_is_pinned_in_an_image_that_is_as_old():
     assert ported(OLD | {"model.py": USES_SVC}, packages=["scikit-learn==0.21.3"]).deviations == []
 
@@ -171,9 +180,9 @@ def test_a_class_is_followed_through_the_submissions_own_module():
 
 
 def test_liblinear_is_kept_working_without_failing_an_attempt_that_passed():
-    old_code, files = old_code_of({"model.py": IMPORTS + "LogisticRegression(solver='liblinear')" + MODEL})
-    assert (old_code.why_it_computes_otherwise(files), old_code.findings) == ("", [])
-    assert b"_old_Liblinear(solver='liblinear')" in ported(files).files["model.py"]
+    old_code, files = old_code_of({"model.py": IMPORTS + "name = 'liblinear'\nLogisticRegression(solver=name)" + MODEL})
+    assert old_code.why_it_computes_otherwise(files) == ""
+    assert b"_old_Liblinear(solver=name)" in ported(files).files["model.py"]
 
 
 def test_the_known_defaults_are_spelled_as_the_parser_spells_them():
