@@ -3,8 +3,8 @@
 import textwrap
 
 from autocodabench.codabench.bundle.tree import Tree, bytes_entry
+from autocodabench.repair.dating.old_code import OldCode
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Answers
 from autocodabench.repair.sources import code_of
 

@@ -10,8 +10,8 @@ from port_programs import runner
 from port_programs.arrays import REVIVED
 from port_programs.environments import OLD
 
-from autocodabench.repair.porting import as_ported, port_apis
 from autocodabench.repair.probe import ASK, Answers
+from autocodabench.repair.table.porting import as_ported, port_apis
 from autocodabench.sandbox.protocol import Mount, Program
 
 SUBMISSIONS = CASES / "submissions"

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autocodabench.repair.canonical import canonical
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import is_python, script_of
+from autocodabench.repair.table.canonical import canonical
 from autocodabench.spec.expressions import calls_in, dotted, expression
 
 PREDICTOR = re.compile(r"[A-Z]\w*(Classifier|Regressor|Regression|NB)|(Linear|Nu)?SV[CR]|Ridge|Lasso|ElasticNet")

@@ -11,7 +11,7 @@ from autocodabench.agents.stated import Stated
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.proof.snapshot import Snapshot
-from autocodabench.repair.guard import reads_reference
+from autocodabench.repair.guard.verdict import reads_reference
 from autocodabench.repair.interface import DRIVER
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import code_of, is_python, script_of

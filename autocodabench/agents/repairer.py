@@ -16,7 +16,7 @@ from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import Deviation, Record
 from autocodabench.core.text import shorten
-from autocodabench.repair.guard import judge
+from autocodabench.repair.guard.verdict import judge
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
 from autocodabench.sandbox.channel import PYTHON

@@ -2,9 +2,9 @@
 
 from autocodabench.compiler.lacking import Lack
 from autocodabench.core.errors import MachineError
-from autocodabench.repair.ports import ports
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.rules import other_images
+from autocodabench.repair.table.ports import ports
 from autocodabench.sandbox.images import obtain_image
 
 

@@ -19,8 +19,8 @@ from autocodabench.procedures.score import ChosenTask, ScoreRequest, describe_ta
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import BlindCopy
 from autocodabench.repair import interface
+from autocodabench.repair.dating.old_code import OldCode
 from autocodabench.repair.diff import diff_of
-from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.sources import code_of
 from autocodabench.sandbox.protocol import Image

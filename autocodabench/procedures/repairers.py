@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from autocodabench.repair.dating.old_code import OldCode
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repairer
 from autocodabench.repair.rules import BundleRules, SubmissionRules

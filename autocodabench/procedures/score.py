@@ -132,7 +132,7 @@ def run_submission(run: Run[ScoreResult], request: ScoreRequest, worker: Worker,
 
 
 def _advice_on_old_code(request: ScoreRequest, submission: Tree) -> list[Finding]:
-    from autocodabench.repair.age import signs_of_age  # slow to import, and needed only after a crash
+    from autocodabench.repair.dating.age import signs_of_age  # slow to import, and needed only after a crash
 
     sign = signs_of_age(code_of(submission))
     if not sign:

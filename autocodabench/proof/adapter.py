@@ -20,13 +20,13 @@ from autocodabench.proof.earned import earn_scores
 from autocodabench.proof.predictions import predicting
 from autocodabench.proof.reasons import AskedImage, explain
 from autocodabench.proof.trial import Trial, diagnose
+from autocodabench.repair.dating.old_code import OldCode
 from autocodabench.repair.driver import driver_files
-from autocodabench.repair.guard import reads_reference
+from autocodabench.repair.guard.verdict import reads_reference
 from autocodabench.repair.guarded import GuardedRepairers, Refusal
-from autocodabench.repair.identified import OfAnotherTask
 from autocodabench.repair.interface import DRIVER, Interface
-from autocodabench.repair.layout import port_predictions, predictions_in
-from autocodabench.repair.old_code import OldCode
+from autocodabench.repair.predictions.identified import OfAnotherTask
+from autocodabench.repair.predictions.layout import port_predictions, predictions_in
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 from autocodabench.repair.sources import code_of, is_python

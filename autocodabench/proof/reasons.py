@@ -5,14 +5,14 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from autocodabench.repair.guard import reads_reference
+from autocodabench.repair.guard.verdict import reads_reference
+from autocodabench.repair.imports.libraries import lacking, libraries_in, what_to_supply
+from autocodabench.repair.imports.unneeded import running_code
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.libraries import lacking, libraries_in, what_to_supply
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files
 from autocodabench.repair.sources import parsed, place_in, script_of
-from autocodabench.repair.unneeded import running_code
 from autocodabench.repair.wrapper import why_not_wrapped
 
 

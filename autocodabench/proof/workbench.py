@@ -22,7 +22,7 @@ from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.trial import Trial
 from autocodabench.proof.working_copy import WorkingCopy
 from autocodabench.repair.guarded import GuardedRepairers, Refusal
-from autocodabench.repair.libraries import package_of
+from autocodabench.repair.imports.libraries import package_of
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 from autocodabench.repair.rules import missing_library
 from autocodabench.sandbox.images import obtain_image

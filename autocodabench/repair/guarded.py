@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from autocodabench.core.results import Deviation
-from autocodabench.repair.guard import Verdict, Violation, judge
+from autocodabench.repair.guard.verdict import Verdict, Violation, judge
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 
 MAX_SHOWN = 8

@@ -11,8 +11,8 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import decode
 from autocodabench.repair.names import Imports, local_modules
+from autocodabench.repair.predictions.rows import JSON_LINES, Rows, json_rows, split_rows
 from autocodabench.repair.protocol import Files
-from autocodabench.repair.rows import JSON_LINES, Rows, json_rows, split_rows
 from autocodabench.repair.sources import code_of, script_of
 from autocodabench.spec.expressions import dotted
 

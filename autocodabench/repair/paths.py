@@ -7,9 +7,9 @@ import shlex
 from autocodabench.core.results import Deviation
 from autocodabench.repair.codemod import ReplaceText
 from autocodabench.repair.path_slips import meant_by, slip_in
-from autocodabench.repair.porting import rewrite_all
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
 from autocodabench.repair.sources import is_metadata
+from autocodabench.repair.table.porting import rewrite_all
 
 
 def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:

@@ -5,12 +5,12 @@ import re
 from autocodabench.core.errors import MachineError
 from autocodabench.core.results import Deviation
 from autocodabench.core.settings import settings
+from autocodabench.repair.dating.old_code import OldCode
+from autocodabench.repair.imports.unneeded import drop_unneeded_imports
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.names import library_names, local_modules
-from autocodabench.repair.old_code import OldCode
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Diagnosis, Files, Repair
-from autocodabench.repair.unneeded import drop_unneeded_imports
 from autocodabench.repair.wrapper import defines_model, wrap
 from autocodabench.sandbox.image_names import OUR_IMAGE
 from autocodabench.sandbox.images import obtain_image
@@ -73,7 +73,7 @@ class BundleRules(_Rules):
         if diagnosis.timed_out:
             return self._one_thread(files)
         from autocodabench.repair.paths import mend_commands, mend_paths  # libcst is slow to import, and seldom needed
-        from autocodabench.repair.porting import port_apis
+        from autocodabench.repair.table.porting import port_apis
 
         if diagnosis.stage == "validation":
             repair = mend_commands(files)
@@ -115,7 +115,7 @@ class SubmissionRules(_Rules):
     def propose(self, files: Files, diagnosis: Diagnosis, image: str) -> Repair | None:
         if diagnosis.timed_out:
             return self._one_thread(files)
-        from autocodabench.repair.porting import port_apis
+        from autocodabench.repair.table.porting import port_apis
 
         repair = self._old_code.to_python3(files)
         repair = repair.then(port_apis(repair.files, self._probe, image, diagnosis.output))

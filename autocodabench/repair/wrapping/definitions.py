@@ -4,9 +4,9 @@ import ast
 import copy
 import re
 
+from autocodabench.repair.imports.unneeded import REGISTERS
 from autocodabench.repair.running import Function, Modules, is_main_block, words_in
 from autocodabench.repair.sources import replaced
-from autocodabench.repair.unneeded import REGISTERS
 from autocodabench.repair.wrapping.candidates import FITS
 from autocodabench.repair.wrapping.options import PARSES
 from autocodabench.repair.wrapping.scopes import Definition, bound_names, free_names, module_attributes

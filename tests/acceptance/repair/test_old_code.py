@@ -10,7 +10,7 @@ from old_environments import Environment
 from old_submissions import ported
 from port_programs.environments import HEAVY, OLD
 
-from autocodabench.repair.defaults import defaults
+from autocodabench.repair.dating.defaults import defaults
 from autocodabench.sandbox.image_names import OUR_IMAGE
 from autocodabench.sandbox.protocol import Mount, Program
 from flows.reformat import reformat

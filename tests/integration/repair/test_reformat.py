@@ -9,9 +9,9 @@ from port_table import SUBMISSIONS, InAnImage, ported
 from ported import check_port
 
 from autocodabench.codabench.bundle.tree import Tree
-from autocodabench.repair.guard import review
+from autocodabench.repair.guard.verdict import review
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.porting import port_apis
+from autocodabench.repair.table.porting import port_apis
 from autocodabench.repair.wrapper import wrap
 from autocodabench.sandbox.image_names import OUR_IMAGE
 from autocodabench.sandbox.protocol import Mount, Program

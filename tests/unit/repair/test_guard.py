@@ -1,7 +1,7 @@
 import pytest
 from helpers import CASES, notebook
 
-from autocodabench.repair.guard import judge, review
+from autocodabench.repair.guard.verdict import judge, review
 from autocodabench.repair.protocol import Diagnosis
 
 CODE = """

@@ -7,8 +7,8 @@ import pytest
 from helpers import notebook
 from old_submissions import MODEL, caveats, old_code_of, ported
 
-from autocodabench.repair.age import signs_of_age
-from autocodabench.repair.defaults import known_old_defaults
+from autocodabench.repair.dating.age import signs_of_age
+from autocodabench.repair.dating.defaults import known_old_defaults
 
 IMPORTS = """\
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier

@@ -5,12 +5,12 @@ import re
 import pytest
 from port_programs import arrays, estimators, heavy
 
-from autocodabench.repair.arguments import cause_of
-from autocodabench.repair.choosing import Code, every_port
-from autocodabench.repair.old_forms import is_old_form, with_old_forms, without_old_forms
-from autocodabench.repair.porting import as_ported, port_apis, rewriters
-from autocodabench.repair.ports import ports
 from autocodabench.repair.probe import Answers
+from autocodabench.repair.table.arguments import cause_of
+from autocodabench.repair.table.choosing import Code, every_port
+from autocodabench.repair.table.old_forms import is_old_form, with_old_forms, without_old_forms
+from autocodabench.repair.table.porting import as_ported, port_apis, rewriters
+from autocodabench.repair.table.ports import ports
 
 
 class Today:

@@ -10,9 +10,9 @@ from helpers import MODEL, tiny_bundle, write
 from autocodabench.audit.lint import lint
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.repair.driver import driver_files
-from autocodabench.repair.identified import OfAnotherTask
 from autocodabench.repair.interface import DRIVER, learn_interface
-from autocodabench.repair.layout import port_predictions
+from autocodabench.repair.predictions.identified import OfAnotherTask
+from autocodabench.repair.predictions.layout import port_predictions
 
 LABELS = "id,prediction\nb,x\nc,x\na,x\n"
 NUMBERED = "id,prediction\n002,x\n000,x\n001,x\n"

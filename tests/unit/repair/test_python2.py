@@ -6,7 +6,7 @@ import pytest
 from helpers import CASES, notebook, write
 from old_submissions import MODEL, caveats, old_code_of, ported
 
-from autocodabench.repair.age import signs_of_age
+from autocodabench.repair.dating.age import signs_of_age
 
 PROGRAMS = sorted((CASES / "python2").glob("*.py"))
 HALVES = "half = len([1, 2, 3]) / 2\n"

@@ -6,10 +6,10 @@ import pytest
 
 from autocodabench.compiler.templates.without_progress_bars import tqdm, trange
 from autocodabench.proof.reasons import AskedImage, explain
+from autocodabench.repair.imports.unneeded import drop_unneeded_imports
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.probe import Answers
 from autocodabench.repair.protocol import Diagnosis
-from autocodabench.repair.unneeded import drop_unneeded_imports
 from autocodabench.sandbox.image_names import OUR_IMAGE
 
 INTERFACE = Interface(takes_code=True)

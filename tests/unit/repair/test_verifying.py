@@ -8,8 +8,8 @@ import random
 import pytest
 from helpers import CASES, notebook
 
+from autocodabench.repair.guard.edits import unexplained
 from autocodabench.repair.protocol import Diagnosis
-from autocodabench.repair.verifying.edits import unexplained
 
 CODE = """
 import os

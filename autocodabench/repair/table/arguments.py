@@ -9,7 +9,7 @@ from libcst.metadata import ParentNodeProvider
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.codemod import Change, Rewriter, text_of, with_first_argument
 from autocodabench.repair.names import spread_into
-from autocodabench.repair.ports import ArgumentPort, plain_keras, ports
+from autocodabench.repair.table.ports import ArgumentPort, plain_keras, ports
 
 ANYWHERE = "*"  # as a call in the table: any call, and any dictionary
 _TIGHT = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))

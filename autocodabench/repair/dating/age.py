@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autocodabench.codabench.bundle.tree import Tree
-from autocodabench.repair.age_signs import (
+from autocodabench.repair.dating.age_signs import (
     PYTHON,
     Bound,
     ages,
@@ -16,13 +16,13 @@ from autocodabench.repair.age_signs import (
     bounds_in_pickles,
     bounds_in_records,
 )
-from autocodabench.repair.defaults import Version, parts_of, version_of
+from autocodabench.repair.dating.defaults import Version, parts_of, version_of
+from autocodabench.repair.dating.reach import reached_files
 from autocodabench.repair.interface import Interface
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.python2.evidence import SYNTAX, Sign, is_python3, proof_of_python2, sign_at, with_callers
 from autocodabench.repair.python2.reading import Reading
-from autocodabench.repair.reach import reached_files
 from autocodabench.repair.script import Script
 
 _PRINT_STATEMENT = re.compile(rb"""(?m)^[ \t]*print[ \t]+["'\w]""")

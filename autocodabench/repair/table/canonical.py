@@ -5,7 +5,7 @@ import re
 
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.names import Imports, spread_into
-from autocodabench.repair.ports import plain_keras, ports
+from autocodabench.repair.table.ports import plain_keras, ports
 from autocodabench.spec.expressions import dotted
 
 
@@ -87,8 +87,12 @@ class _Canonical(ast.NodeTransformer):
                 if port.function and isinstance(node.func, ast.Attribute):
                     node.func.attr = port.function.rpartition(".")[2]
                 elif port.function:
-                    node.func = ast.copy_location(ast.Name(port.function), node)
-                result = ast.copy_location(ast.Call(ast.Name(port.wrap), [node], []), node) if port.wrap else result
+                    node.func = ast.copy_location(ast.Name(port.function, ast.Load()), node)
+                result = (
+                    ast.copy_location(ast.Call(ast.Name(port.wrap, ast.Load()), [node], []), node)
+                    if port.wrap
+                    else result
+                )
         takes_root = (dotted(node.func) or "").endswith(".sqrt") and node.args
         return _rooted(node.args[0] if takes_root else None) or result
 
@@ -100,9 +104,9 @@ class _Canonical(ast.NodeTransformer):
                 ast.copy_location(ast.keyword(str(getattr(key, "value", "")), value), value)
                 for key, value in zip(held.keys, held.values, strict=True)
             ]
-            node.value = ast.copy_location(ast.Call(ast.Name(plain_keras(function)), [], pairs), held)
+            node.value = ast.copy_location(ast.Call(ast.Name(plain_keras(function), ast.Load()), [], pairs), held)
         elif function and isinstance(held, ast.Call) and dotted(held.func) == "dict":
-            held.func = ast.Name(plain_keras(function))
+            held.func = ast.Name(plain_keras(function), ast.Load())
         return self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
@@ -131,6 +135,6 @@ def _rooted(node: ast.AST | None) -> ast.Call | None:
     """The root of a mean squared error, as the function that has that name."""
     name = dotted(node.func) or "" if isinstance(node, ast.Call) else ""
     if isinstance(node, ast.Call) and re.fullmatch(r"sklearn\..*\.mean_squared(_log)?_error", name):
-        node.func = ast.Name(name.replace(".mean_", ".root_mean_"))
+        node.func = ast.Name(name.replace(".mean_", ".root_mean_"), ast.Load())
         return node
     return None

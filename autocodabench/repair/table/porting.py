@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from autocodabench.core.results import Deviation
 from autocodabench.core.text import shorten
-from autocodabench.repair.arguments import PortArguments, cause_of
-from autocodabench.repair.choosing import Choice, Code, confirmed_ports, every_port
 from autocodabench.repair.codemod import ReplaceText, Rewriter
-from autocodabench.repair.devices import UseTheCpu
-from autocodabench.repair.old_forms import with_old_forms, without_old_forms
-from autocodabench.repair.ports import ArgumentPort
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repair
-from autocodabench.repair.renaming import RenameMembers, RenameNames
 from autocodabench.repair.sources import is_python, script_of, with_script
+from autocodabench.repair.table.arguments import PortArguments, cause_of
+from autocodabench.repair.table.choosing import Choice, Code, confirmed_ports, every_port
+from autocodabench.repair.table.devices import UseTheCpu
+from autocodabench.repair.table.old_forms import with_old_forms, without_old_forms
+from autocodabench.repair.table.ports import ArgumentPort
+from autocodabench.repair.table.renaming import RenameMembers, RenameNames
 
 
 def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from autocodabench.core.syntax import parse_quietly
-from autocodabench.repair.ports import plain_keras
 from autocodabench.repair.sources import script_of
+from autocodabench.repair.table.ports import plain_keras
 
 LIBRARY = "@"  # begins the full name of what was imported. No name in Python code can.
 _MAGIC = re.compile(r"pass  # not Python: (.*)")
@@ -16,7 +16,7 @@ _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "tf
 
 def ported_tree(name: str, content: bytes) -> ast.Module | None:
     """After every port that has no caveat. None if it is not Python 3."""
-    from autocodabench.repair.porting import as_ported  # libcst is slow to import, and seldom needed
+    from autocodabench.repair.table.porting import as_ported  # libcst is slow to import, and seldom needed
 
     script = script_of(name, content)
     if not parse_quietly(script):

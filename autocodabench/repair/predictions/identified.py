@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from autocodabench.repair.rows import Rows, has_header, is_number, is_numbered
+from autocodabench.repair.predictions.rows import Rows, has_header, is_number, is_numbered
 
 _ID = re.compile(r"(?i:(?:.*[_ ])?id|rowid)|\w*[a-z]I[dD]")
 _INDEX = re.compile(r"(?i)index|unnamed: 0|")  # what pandas and R add

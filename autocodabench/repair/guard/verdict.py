@@ -1,6 +1,6 @@
 """Adapt code, not behaviour: a model's edit is verified, unverified or refused.
 
-Only `verifying` can vouch for an edit. The rules here pick out, among the rest, those that are forbidden by name.
+Only the comparison of trees can vouch for an edit. The rules here pick out, among the rest, those that are forbidden by name.
 """
 
 import re
@@ -11,11 +11,11 @@ from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import shorten
-from autocodabench.repair.facts import REFERENCE
-from autocodabench.repair.forbidden import forbidden_changes
+from autocodabench.repair.guard.edits import Unexplained, unexplained
+from autocodabench.repair.guard.facts import REFERENCE
+from autocodabench.repair.guard.forbidden import forbidden_changes
 from autocodabench.repair.protocol import Diagnosis, Files
 from autocodabench.repair.sources import is_metadata, is_python, place_in, script_of
-from autocodabench.repair.verifying.edits import Unexplained, unexplained
 
 # In the order in which they are reported. The first is usually the cause of the others.
 RULES = {

@@ -6,17 +6,17 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.text import listing
-from autocodabench.repair.age import Age
-from autocodabench.repair.defaults import version_of
+from autocodabench.repair.dating.age import Age
+from autocodabench.repair.dating.defaults import version_of
+from autocodabench.repair.dating.pinning import Pinner
+from autocodabench.repair.dating.reach import reached_files
+from autocodabench.repair.dating.reliance import Reliance
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.pinning import Pinner
 from autocodabench.repair.probe import Answers, Probe
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.python2.arithmetic import whole_divisions
 from autocodabench.repair.python2.kinds import MARK
 from autocodabench.repair.python2.reading import parsed
-from autocodabench.repair.reach import reached_files
-from autocodabench.repair.reliance import Reliance
 from autocodabench.repair.script import Script
 from autocodabench.repair.sources import code_of, is_python, place_in, script_of
 

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from autocodabench.core.text import shorten
-from autocodabench.repair.canonical import canonical
-from autocodabench.repair.facts import HARMLESS, Fact, FactFinder
+from autocodabench.repair.guard.differences import differences
+from autocodabench.repair.guard.facts import HARMLESS, Fact, FactFinder
+from autocodabench.repair.guard.trees import read_names
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import place_in, script_of
-from autocodabench.repair.verifying.differences import differences
-from autocodabench.repair.verifying.trees import read_names
+from autocodabench.repair.table.canonical import canonical
 
 _MAY_GO = {"reference-data", "thread-settings", "hidden-code", "literal-predictions", "synthetic-data"}
 _SHAPING = {"reshape", "view", "squeeze", "unsqueeze", "expand_dims", "transpose", "argmax", "print", "exit"}
@@ -68,7 +68,7 @@ def forbidden_changes(before: Files, after: Files, gone: set[str]) -> list[Forbi
 
 
 def _ported(script: str) -> str:
-    from autocodabench.repair.porting import as_ported  # libcst is slow to import, and seldom needed
+    from autocodabench.repair.table.porting import as_ported  # libcst is slow to import, and seldom needed
 
     return as_ported(script, with_caveats=True)
 
@@ -120,7 +120,7 @@ def _has_gained_its_import(fact: Fact, old: _Program) -> bool:
 
 
 def _is_old_default(fact: Fact) -> bool:
-    from autocodabench.repair.defaults import known_old_defaults
+    from autocodabench.repair.dating.defaults import known_old_defaults
 
     return (fact.subject.rpartition(".")[2], fact.name, fact.value) in known_old_defaults()
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.results import Record
 from autocodabench.core.text import decode, shorten
-from autocodabench.repair.defaults import Version, parts_of, version_of
-from autocodabench.repair.ports import ArgumentPort, ports
+from autocodabench.repair.dating.defaults import Version, parts_of, version_of
+from autocodabench.repair.dating.reliance import arguments_of
 from autocodabench.repair.python2.evidence import Sign, imported_names, is_guarded, sign_at
-from autocodabench.repair.reliance import arguments_of
 from autocodabench.repair.script import Placed, Script
+from autocodabench.repair.table.ports import ArgumentPort, ports
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_PICKLE_BYTES = 8 * 1024**2

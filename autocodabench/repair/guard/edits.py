@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import decode, shorten
+from autocodabench.repair.guard import trees
+from autocodabench.repair.guard.differences import Difference, differences
+from autocodabench.repair.guard.renames import apply_safe_renames, is_made_by_its_author
 from autocodabench.repair.names import library_names, local_modules
 from autocodabench.repair.path_slips import is_mended_path
 from autocodabench.repair.protocol import Diagnosis, Files
 from autocodabench.repair.sources import is_metadata, is_python, place_in, script_of
-from autocodabench.repair.verifying import trees
-from autocodabench.repair.verifying.differences import Difference, differences
-from autocodabench.repair.verifying.renames import apply_safe_renames, is_made_by_its_author
 
 _CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 

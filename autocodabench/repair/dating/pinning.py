@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from autocodabench.core.results import Deviation
-from autocodabench.repair.age import Age
-from autocodabench.repair.defaults import Default, defaults
+from autocodabench.repair.dating.age import Age
+from autocodabench.repair.dating.defaults import Default, defaults
+from autocodabench.repair.dating.reliance import Reliance, keywords_of, reliances_in, uses_in
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.old_helpers import with_helpers
-from autocodabench.repair.ports import ports
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.python2.reading import parsed
-from autocodabench.repair.reliance import Reliance, keywords_of, reliances_in, uses_in
 from autocodabench.repair.script import Script, last_name
 from autocodabench.repair.sources import place_in, with_script
+from autocodabench.repair.table.ports import ports
 
 _LEFT = "# Old default, not restored: "  # said in the code too, so that it is said once
 _DECIDE_MULTI_CLASS = ("OneVsRestClassifier", "OneVsOneClassifier", "_old_one_vs_rest", "_old_multinomial", "_old_auto")

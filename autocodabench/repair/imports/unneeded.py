@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from autocodabench.compiler.rendering import TEMPLATES
 from autocodabench.core.results import Deviation
-from autocodabench.repair.drawing import DRAWING, drawing_statements
+from autocodabench.repair.imports.drawing import DRAWING, drawing_statements
+from autocodabench.repair.imports.libraries import PACKAGES, lacking, libraries_in
 from autocodabench.repair.interface import Interface
-from autocodabench.repair.libraries import PACKAGES, lacking, libraries_in
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repair

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autocodabench.repair.defaults import Default, defaults
+from autocodabench.repair.dating.defaults import Default, defaults
 from autocodabench.repair.script import Script, last_name
 
 OURS = "_old_"  # how the name of each definition that a port adds begins

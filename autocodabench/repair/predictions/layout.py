@@ -7,9 +7,9 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Deviation
 from autocodabench.core.text import decode
-from autocodabench.repair.identified import IdentifiedLayout, has_ids
 from autocodabench.repair.interface import TABLE_FILES, Interface
-from autocodabench.repair.rows import (
+from autocodabench.repair.predictions.identified import IdentifiedLayout, has_ids
+from autocodabench.repair.predictions.rows import (
     JSON_LINES,
     Rows,
     as_delimited,

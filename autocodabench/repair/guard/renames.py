@@ -9,8 +9,8 @@ import builtins
 import re
 from collections.abc import Iterable
 
-from autocodabench.repair.verifying.differences import Difference
-from autocodabench.repair.verifying.trees import LIBRARY, bound_names, read_names
+from autocodabench.repair.guard.differences import Difference
+from autocodabench.repair.guard.trees import LIBRARY, bound_names, read_names
 
 # Bases that call none of a subclass's methods of their own accord.
 _INERT_BASE = re.compile(r"object|@sklearn\.base\.(BaseEstimator|ClassifierMixin|RegressorMixin)")

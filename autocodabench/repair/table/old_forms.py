@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from autocodabench.repair.ports import OLD_FORM
+from autocodabench.repair.table.ports import OLD_FORM
 
 _HOMES = ("arrays", "boosting", "estimators", "folds", "networks", "pandas")
 
@@ -100,7 +100,7 @@ def _bound_by(statement: cst.BaseStatement) -> str:
 def _definitions() -> dict[str, _Definition]:
     found = {}
     for home in _HOMES:
-        source = (Path(__file__).with_name("inside") / f"old_{home}.py").read_text(encoding="utf-8")
+        source = (Path(__file__).parent.with_name("inside") / f"old_{home}.py").read_text(encoding="utf-8")
         for statement in cst.parse_module(source).body:
             if name := _bound_by(statement):
                 found[name] = _Definition(statement.with_changes(leading_lines=[]), _tree_of(statement))

@@ -1,0 +1,1 @@
+"""How old a submission is, and the defaults that it had."""

@@ -1,0 +1,1 @@
+"""Whether a model's edit is verified, unverified or refused."""

@@ -1,0 +1,1 @@
+"""The libraries that a submission imports and an image lacks."""

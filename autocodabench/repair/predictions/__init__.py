@@ -1,0 +1,1 @@
+"""Porting a file of predictions."""

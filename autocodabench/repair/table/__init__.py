@@ -1,0 +1,1 @@
+"""The table of ports, and the codemods that apply it."""
