@@ -67,7 +67,22 @@ def wrapped(files, **options):
     return submitted, wrap(submitted, Interface(takes_code=True), **{"reshape": False} | options)
 
 
+ONE_ROW = """
+import numpy as np
+class Cut:
+    def fit(self, X, y): self.cut = X[:, 27].mean()
+    def predict(self, row): return %s
+def main():
+    X, T, y = (np.loadtxt(name, delimiter=",") for name in ("X_train.csv", "X_test.csv", "y_train.csv"))
+    m = Cut()
+    m.fit(X, y)
+    return [m.predict(row) for row in T]
+if __name__ == "__main__":
+    p = main()
+"""
 EXACT = {
+    "one row, failing on a table": {"cut.py": ONE_ROW % "int(row[27] < self.cut)"},
+    "one row, giving one label for a table": {"cut.py": ONE_ROW % "int(np.mean(row[27]) < self.cut)"},
     "arguments": script(f"m = Near(width=9)\n{FIT}"),
     "constants": script(f"W = 4\nsettings = {{'width': W * 2}}\nm = Near(**settings)\n{FIT}"),
     "changed dictionary": script(f"s = dict(width=2)\ns['width'] = 22\nm = Near(**s)\n{FIT}"),

@@ -111,7 +111,8 @@ class ReformatProgress:
         if self.code:
             result.findings += self.code.findings
         if self.old_code:
-            result.findings += self.old_code.findings
+            was_ported = self.adapter and self.adapter.changes
+            result.findings += self.old_code.findings_once_ported() if was_ported else self.old_code.findings
         if self.adapter:
             result.attempts_used = self.adapter.loop.used
         if self.adapter and self.adapter.loop.records:

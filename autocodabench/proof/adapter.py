@@ -65,7 +65,8 @@ class Adapter:
         self._old_code = old_code
         self._repairers = GuardedRepairers(repairers)
         self._is_of_another_task = False  # which no repair can mend
-        self._ran_model = False  # in the last attempt, as opposed to a script or ready predictions
+        self._ran_code = False  # in the last attempt, as opposed to scoring ready predictions
+        self._ran_model = False  # and that through the bundle's interface, as opposed to a script
 
     @property
     def env(self) -> dict[str, str]:
@@ -83,11 +84,9 @@ class Adapter:
 
     def run(self, kind: AttemptKind, logs: Path) -> Trial:
         self._copy_code_to(logs.name)
-        self._ran_model = self._interface.takes_code
+        self._ran_code = self._ran_model = self._interface.takes_code
         trial = self._score(self.last_folder, logs)
-        why = "" if trial.diagnosis else self._old_code.why_it_computes_otherwise(self._files())
-        if not trial.diagnosis and not why and self._ran_model:
-            why = self._heed_authors_use()
+        why = "" if trial.diagnosis else self._why_the_pass_is_false()
         self._write_notes()
         return Trial(Diagnosis("submission", why)) if why else trial
 
@@ -129,6 +128,10 @@ class Adapter:
         for change in repair.deviations:
             log.info("Adapted %s", change)
 
+    def _why_the_pass_is_false(self) -> str:
+        why = self._old_code.why_it_computes_otherwise(self._files()) if self._ran_code else ""
+        return why or (self._heed_authors_use() if self._ran_model else "")
+
     def _heed_authors_use(self) -> str:
         """Code that fits the bundle runs with its defaults, which its author may not have meant."""
         if why := why_it_needs_a_wrapper(self._files(), self._interface):
@@ -142,7 +145,8 @@ class Adapter:
         tree = Tree.of(folder)
         if self._task.ingestion_during_scoring and reads_reference(code_of(tree)):
             return Trial(Diagnosis("submission", "It was not run, as this task would let it see the labels."))
-        is_results = not self._interface.takes_code and not read_metadata(tree).command
+        self._ran_code |= bool(read_metadata(tree).command)
+        is_results = not self._ran_code
         if is_results and (failed := self._lay_out_predictions(folder, logs)):
             return Trial(failed)
         scored = earn_scores(self._worker, self._task, Tree.of(folder), logs)
@@ -188,6 +192,7 @@ class Adapter:
 
     def _predict(self, folder: Path, scripts: list[str], logs: Path) -> Diagnosis | None:
         tree = Tree.of(folder)
+        self._ran_code = True
         code, script = code_of(tree), _main_script(tree, scripts)
         lacks_driver = DRIVER not in scripts and (script == DRIVER or defines_model(code, self._interface))
         if lacks_driver or (DRIVER in code and code[DRIVER] == self._interface.driver):

@@ -180,6 +180,8 @@ def _reformatting(result: ReformatResult, summary: Summary) -> None:
         summary.diff = result.diff
     elif result.port:
         summary.verdict = f"It got its scores (port: {result.port})."
+        if any(each.id == "old-defaults" and each.severity == "warning" for each in result.findings):
+            summary.verdict += " If the code is old, its author got others: see the warning."
 
 
 @_describe.register

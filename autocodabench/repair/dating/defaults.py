@@ -36,6 +36,7 @@ class Default(Record):
     was: str = ""
     when: str = ""
     unless: str = ""
+    beside: str = ""
     caveat: str = ""
     doubt_when: str = ""
     minor: bool = False

@@ -38,6 +38,10 @@ class OldCode:
         self._pinner = Pinner(self._age, scripts, lambda release: self._answers.has_reached(release))
         self.findings: list[Finding] = [*self._doubted_defaults(scripts), *self._doubted_division(scripts)]
 
+    def findings_once_ported(self) -> list[Finding]:
+        """Code that needed a port was written for some other place, so even with no sign of its age it may be old."""
+        return [each.model_copy(update={"severity": "warning"}) for each in self.findings]
+
     def to_python3(self, files: Files) -> Repair:
         if not self._age.python2 or (0,) < self._python < (3,):
             return Repair(files)
@@ -110,7 +114,7 @@ class OldCode:
             findings.append(finding("old-defaults", message, _fix(first), name, line))
         if untold:
             calls = listing([each[0] for each in untold], limit=6, width=200)
-            message = f"Nothing tells the code's age, so it ran with today's defaults. {calls}."
+            message = f"Nothing tells the code's age, so today's defaults apply. {calls}."
             fix = "If it is that old, name its libraries' versions in a requirements.txt beside it."
             findings.append(
                 finding("old-defaults", message, fix, *untold[0][1:]).model_copy(update={"severity": "info"})

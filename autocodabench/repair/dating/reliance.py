@@ -49,7 +49,7 @@ class Reliance:
 def reliances_in(script: Script, own_modules: set[str], own_names: set[str]) -> Iterator[Reliance]:
     """`own_names` are the classes and functions that the submission defines."""
     for use in uses_in(script, own_modules, own_names):
-        for default in use.defaults():
+        for default in (each for each in use.defaults() if each.beside in script.text):
             calls: list[ast.Call | None] = [*use.calls] or [None]
             for call in calls:
                 found = Reliance(use, call, default)

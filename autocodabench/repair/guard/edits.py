@@ -66,7 +66,8 @@ def _in_code(name: str, before: Files, new: bytes, own: set[str], diagnosis: Dia
 
 
 def _left_over(name: str, before: Files, content: bytes, own: set[str], undefined: set[str]) -> list[Difference] | None:
-    old, new = trees.ported_tree(name, before[name]), trees.ported_tree(name, content)
+    ported = trees.may_be_a_port(script_of(name, before[name]), script_of(name, content))
+    old, new = (trees.tree_of(name, each, ported=ported) for each in (before[name], content))
     if not old or not new:
         return None
     importers = "\n".join(_importers_of(name, before))

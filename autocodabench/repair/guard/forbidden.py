@@ -11,7 +11,7 @@ from typing import NamedTuple
 from autocodabench.core.text import shorten
 from autocodabench.repair.guard.differences import differences
 from autocodabench.repair.guard.facts import HARMLESS, Fact, FactFinder
-from autocodabench.repair.guard.trees import read_names
+from autocodabench.repair.guard.trees import may_be_a_port, read_names
 from autocodabench.repair.names import local_modules
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import place_in, script_of
@@ -57,14 +57,19 @@ def forbidden_changes(before: Files, after: Files, gone: set[str]) -> list[Forbi
     try:
         found = list(_changed_facts(before, after, str, gone))
         # A port that adds or wraps something reads as a change, until it is made on both sides.
-        still_broken = {each.rule for each in _changed_facts(before, after, _ported, gone)} if found else set()
-        found = [each for each in found if each.rule in still_broken]
+        if found and may_be_a_port(*(_text_of(files) for files in (before, after))):
+            still_broken = {each.rule for each in _changed_facts(before, after, _ported, gone)}
+            found = [each for each in found if each.rule in still_broken]
         for name in before.keys() & after.keys():
             places = {each.place for each in found}
             found += [each for each in _changed_numbers(name, before[name], after[name]) if each.place not in places]
     except RecursionError:
         return [Forbidden("syntax", next(iter(after), ""), "is nested too deeply to compare")]
     return found
+
+
+def _text_of(files: Files) -> str:
+    return "\n".join(script_of(name, content) for name, content in files.items())
 
 
 def _ported(script: str) -> str:
@@ -96,8 +101,10 @@ def _changed_facts(before: Files, after: Files, prepare: Callable[[str], str], g
 def _is_forbidden_addition(fact: Fact, removed: list[Fact], old: _Program, new: _Program) -> bool:
     if fact.rule == "synthetic-data":  # one generator may take the place of a removed one
         return new.counts[fact.rule] > old.counts[fact.rule]
+    if _has_gained_its_import(fact, old):
+        return False
     if not fact.name:
-        return not _has_gained_its_import(fact, old)
+        return True
     if earlier := [each.value for each in removed if each[:3] == fact[:3]]:
         return not any(_is_respelt(value, fact.value) for value in earlier)
     is_stated_elsewhere = any(each[2:] == fact[2:] for each in old.places)
@@ -116,7 +123,8 @@ def _is_forbidden_removal(fact: Fact, added: list[Fact], old: _Program, new: _Pr
 
 
 def _has_gained_its_import(fact: Fact, old: _Program) -> bool:
-    return fact.rule in ("model", "metric", "loss") and fact.subject.rpartition(".")[2] in old.names
+    name = fact.subject.rpartition(".")[2]
+    return "." in fact.subject and name in old.names and (name[:1].isupper() or fact.rule in ("metric", "loss"))
 
 
 def _is_old_default(fact: Fact) -> bool:

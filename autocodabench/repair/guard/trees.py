@@ -3,25 +3,33 @@
 import ast
 import builtins
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.sources import script_of
-from autocodabench.repair.table.ports import plain_keras
+from autocodabench.repair.table.ports import OLD_FORM, plain_keras, ports
 
 LIBRARY = "@"  # begins the full name of what was imported. No name in Python code can.
 _MAGIC = re.compile(r"pass  # not Python: (.*)")
 _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "tf": "tensorflow"}
 
 
-def ported_tree(name: str, content: bytes) -> ast.Module | None:
-    """After every port that has no caveat. None if it is not Python 3."""
+def may_be_a_port(before: str, after: str) -> bool:
+    """Whether a word of the table has come or gone. Porting is slow, and can explain no other edit."""
+    had, has = (Counter(re.findall(r"\w+", script)) for script in (before, after))
+    return any(word in ports().words or word.startswith(OLD_FORM) for word in (had - has) + (has - had))
+
+
+def tree_of(name: str, content: bytes, *, ported: bool) -> ast.Module | None:
+    """If `ported`, after every port that has no caveat. None if it is not Python 3."""
     from autocodabench.repair.table.porting import as_ported  # libcst is slow to import, and seldom needed
 
     script = script_of(name, content)
     if not parse_quietly(script):
         return None
-    script = as_ported(script, with_caveats=False)
+    if ported:
+        script = as_ported(script, with_caveats=False)
     if name.lower().endswith(".ipynb"):  # a magic is masked as a comment, but it runs
         script = _MAGIC.sub(lambda magic: f"__magic__({magic[1]!r})", script)
     return parse_quietly(script)

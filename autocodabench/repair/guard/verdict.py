@@ -1,6 +1,6 @@
 """Adapt code, not behaviour: a model's edit is verified, unverified or refused.
 
-Only the comparison of trees can vouch for an edit. The rules here pick out, among the rest, those that are forbidden by name.
+Only equal trees can vouch for an edit. The rules here pick out, among the rest, those that are forbidden by name.
 """
 
 import re

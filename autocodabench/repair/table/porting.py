@@ -1,5 +1,6 @@
 """Porting every outdated name and argument in some code at once, as far as the image confirms it."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -34,6 +35,7 @@ def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     return Repair(files | complete, repair.deviations)
 
 
+@functools.lru_cache(maxsize=32)  # a model asks the guard again and again about the same code
 def as_ported(script: str, *, with_caveats: bool) -> str:
     """The script after every port in the table, whatever the image. The guard compares code in this form."""
     script = without_old_forms(script)

@@ -1,6 +1,7 @@
 """The table of API changes, and of the port for each."""
 
 import functools
+import re
 import tomllib
 from pathlib import Path
 
@@ -76,6 +77,15 @@ class Ports(Record):
     @property
     def members(self) -> list[Renamed]:
         return [*self.methods, *self.common_methods, *self.attributes]
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        """All that a port may take out of code, and the arguments that it may name."""
+        texts = [each.old for each in [*self.names, *self.methods]]
+        texts += [
+            text for each in self.arguments for text in (each.old, each.new or "", each.function or "", *each.when)
+        ]
+        return set(re.findall(r"[A-Za-z_]\w+", " ".join(texts)))
 
     def entry_for(self, name: str) -> Renamed | None:
         return _entry_among(self.names, name)

@@ -180,6 +180,7 @@ class Wrapping:
         if not interface.wants_probabilities:
             shape = "where a target is one value, a column is flattened"
             shape += ", and class scores become the likeliest class" if interface.has_classes else ""
+            shape += "; a model that takes one row gets each in turn" if interface.has_classes else ""
             notes.append(_note("the model's output", shape, "the bundle wants that shape", interface.file))
         return notes
 

@@ -69,6 +69,10 @@ def test_a_proven_default_is_pinned(before, after):
         ("SVC(**first, **second)", "several **"),
         ("SGDClassifier(random_state=0)", "another seed"),
         ("AdaBoostClassifier()", "SAMME.R"),
+        ("from sklearn import ensemble\nensemble.GradientBoostingClassifier(random_state=0)", "between releases"),
+        ("from sklearn import ensemble\nensemble.BaggingClassifier(random_state=0)", "another seed"),
+        ("RandomForestClassifier(class_weight='balanced_subsample')", "trees may be others"),
+        ("RandomForestClassifier().fit(X, y, sample_weight=w)", "sample weights"),
     ],
 )
 def test_what_cannot_be_pinned_has_a_caveat(code, why):
@@ -129,6 +133,11 @@ def test_these_do_not_and_the_doubt_is_told(evidence, found):
     files = {"model.py": USES_SVC} | evidence
     assert ported(files).deviations == []
     assert severities(files) == found
+
+
+def test_code_of_unknown_age_is_warned_of_once_it_has_needed_a_port():
+    old_code, _ = old_code_of({"model.py": USES_SVC})
+    assert [each.severity for each in old_code.findings + old_code.findings_once_ported()] == ["info", "warning"]
 
 
 def test_a_warning_names_the_call_the_default_and_what_to_do():
