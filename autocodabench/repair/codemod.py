@@ -7,7 +7,7 @@ from typing import NamedTuple
 import libcst as cst
 from libcst.metadata import MetadataWrapper, ParentNodeProvider, QualifiedNameProvider, QualifiedNameSource
 
-from autocodabench.repair.table.old_forms import is_old_form
+from autocodabench.repair.old_forms import is_old_form
 
 
 class Change(NamedTuple):

@@ -10,7 +10,7 @@ from autocodabench.repair.dating.age import Age
 from autocodabench.repair.dating.defaults import Default, defaults
 from autocodabench.repair.dating.reliance import Reliance, keywords_of, reliances_in, uses_in
 from autocodabench.repair.names import local_modules
-from autocodabench.repair.old_helpers import with_helpers
+from autocodabench.repair.old_forms import OLD_FORM, with_old_forms
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.python2.reading import parsed
 from autocodabench.repair.script import Script, last_name
@@ -136,7 +136,7 @@ def _is_done(script: Script, reliance: Reliance) -> bool:
         return False
     outer = script.parent(reliance.call) if reliance.call else None
     is_decided = isinstance(outer, ast.Call) and last_name(outer.func) in _DECIDE_MULTI_CLASS
-    return last_name(node).startswith("_old_") or (is_decided and reliance.name == "LogisticRegression")
+    return last_name(node).startswith(OLD_FORM) or (is_decided and reliance.name == "LogisticRegression")
 
 
 def _obstacle(script: Script, reliance: Reliance) -> str:
@@ -172,7 +172,7 @@ def _add_arguments(script: Script, call: ast.Call, pinned: list[Default]) -> Non
 
 def _finished(script: Script, pins: list[_Pin], said: set[str]) -> str | None:
     edited = parsed(script.edited()) if pins else None
-    return _with_remarks(with_helpers(edited), pins, said) if edited else None
+    return _with_remarks(with_old_forms(edited.text), pins, said) if edited else None
 
 
 def _with_remarks(text: str, pins: list[_Pin], said: set[str]) -> str:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autocodabench.repair.dating.defaults import Default, defaults
+from autocodabench.repair.old_forms import OLD_FORM
 from autocodabench.repair.script import Script, last_name
-
-OURS = "_old_"  # how the name of each definition that a port adds begins
 
 
 @dataclass
@@ -61,7 +60,9 @@ def uses_in(script: Script, own_modules: set[str], own_names: set[str]) -> Itera
     nodes = [node for node in script.nodes if isinstance(node, ast.Name | ast.Attribute)]
     for node in sorted(nodes, key=script.start):
         named = _named(script, node, own_modules, own_names) if isinstance(node.ctx, ast.Load) else None
-        if named and not any(getattr(each, "name", "").startswith(OURS) for each in _definitions_above(script, node)):
+        if named and not any(
+            getattr(each, "name", "").startswith(OLD_FORM) for each in _definitions_above(script, node)
+        ):
             yield from _use(script, node, *named)
 
 
@@ -134,7 +135,7 @@ def _definitions_above(script: Script, node: ast.AST) -> list[ast.AST]:
 
 def _use(script: Script, node: ast.expr, name: str, library: str) -> Iterator[Use]:
     parent = script.parent(node)
-    is_wrapped = isinstance(parent, ast.Call) and last_name(parent.func).startswith(OURS)
+    is_wrapped = isinstance(parent, ast.Call) and last_name(parent.func).startswith(OLD_FORM)
     if call := script.call_of(node) or (script.call_of(parent) if is_wrapped else None):
         yield Use(name, library, node, [call])
     elif isinstance(parent, ast.Call) and last_name(parent.func) == "partial" and parent.args[0] is node:

@@ -1,21 +1,20 @@
-"""What XGBoost and LightGBM have removed. An object of another library is called as it is."""
+"""What XGBoost and LightGBM have removed or changed. An object of another library is called as it is."""
 
 # mypy: ignore-errors
-# These definitions are copied into users' code, so they have no annotations, and every name starts with "_".
+# These definitions are copied into users' code, so they have no annotations, and every name starts with "_old_".
 
-import builtins as _builtins
-import json as _json
-import sys as _sys
+import json as _old_json
+import sys as _old_sys
 
-import numpy as _np
-from xgboost import XGBClassifier as _XGBClassifier
+import numpy as _old_np
+from xgboost import XGBClassifier as _old_XGBClassifier
 
 from .old_estimators import _old_named_as_its_base
 
 
 def _old_is_from(library, method):
     owner = getattr(method, "__self__", None)
-    return _builtins.any(kind.__module__.partition(".")[0] == library for kind in type(owner).__mro__)
+    return any(kind.__module__.partition(".")[0] == library for kind in type(owner).__mro__)
 
 
 def _old_fit(fit, *arguments, **options):
@@ -41,7 +40,7 @@ def _old_xgboost_fit(fit, arguments, options):
 
 def _old_trees_in_a_round(model):
     booster = model.get_booster() if hasattr(model, "get_booster") else model
-    settings = _json.loads(booster.save_config())["learner"]["gradient_booster"]
+    settings = _old_json.loads(booster.save_config())["learner"]["gradient_booster"]
     trees = settings.get("gbtree", settings).get("gbtree_model_param", {})
     return int(trees.get("num_parallel_tree", 1))
 
@@ -70,7 +69,7 @@ def _old_label_encoding(model):
 
 
 @_old_named_as_its_base
-class _old_LabelEncoding(_XGBClassifier):
+class _old_LabelEncoding(_old_XGBClassifier):
     """Takes any labels, and not only 0, 1, 2 and so on."""
 
     _labels = None
@@ -80,14 +79,14 @@ class _old_LabelEncoding(_XGBClassifier):
         return super().classes_ if self._labels is None else self._labels
 
     def get_params(self, deep=True):
-        plain = _XGBClassifier()  # it finds its parameters by way of its direct base class
+        plain = _old_XGBClassifier()  # it finds its parameters by way of its direct base class
         vars(plain).update(vars(self))
         return plain.get_params(deep)
 
     def fit(self, X, y, *, eval_set=None, **options):
-        labels, self._labels = _np.unique(y), None
-        held_out = [(rows, _np.searchsorted(labels, truth)) for rows, truth in eval_set or []]
-        super().fit(X, _np.searchsorted(labels, y), eval_set=held_out or None, **options)
+        labels, self._labels = _old_np.unique(y), None
+        held_out = [(rows, _old_np.searchsorted(labels, truth)) for rows, truth in eval_set or []]
+        super().fit(X, _old_np.searchsorted(labels, y), eval_set=held_out or None, **options)
         self._labels = labels
         return self
 
@@ -97,11 +96,11 @@ class _old_LabelEncoding(_XGBClassifier):
 
 
 def _old_lightgbm_callbacks(settings, options, period):
-    lightgbm = _sys.modules["lightgbm"]  # an import would fail code that has only XGBoost
+    lightgbm = _old_sys.modules["lightgbm"]  # an import would fail code that has only XGBoost
     callbacks = list(options.pop("callbacks", None) or [])
     rounds, record = options.pop("early_stopping_rounds", None), options.pop("evals_result", None)
     overriding = ("early_stopping", "early_stopping_round", "early_stopping_rounds", "n_iter_no_change")
-    if rounds and rounds > 0 and not _builtins.any(settings.get(name) for name in overriding):
+    if rounds and rounds > 0 and not any(settings.get(name) for name in overriding):
         callbacks.append(lightgbm.early_stopping(rounds, bool(settings.get("first_metric_only")), bool(period)))
     if record is not None:
         callbacks.append(lightgbm.record_evaluation(record))
@@ -117,3 +116,18 @@ def _old_lightgbm_train(train, params, train_set, *arguments, **options):
     if train.__name__ == "train" or options.get("eval_train_metric"):
         return result
     return {name.replace("valid ", "", 1): values for name, values in result.items()}
+
+
+def _old_boosting(train):
+    """Gives XGBoost's own `train` and `cv` the defaults of before 2.0."""
+
+    def with_old_defaults(params, *arguments, **options):
+        pairs = list(params.items() if isinstance(params, dict) else params)
+        given = dict(pairs)
+        old = {"base_score": 0.5}
+        if given.get("booster") != "gblinear" and not {"updater", "grow_policy", "gpu_id"} & set(given):
+            old["tree_method"] = "exact"
+        pairs += [pair for pair in old.items() if pair[0] not in given]
+        return train(dict(pairs) if isinstance(params, dict) else pairs, *arguments, **options)
+
+    return with_old_defaults

@@ -1,9 +1,9 @@
 """What Keras and Transformers have removed."""
 
 # mypy: ignore-errors
-# These definitions are copied into users' code, so they have no annotations, and every name starts with "_".
+# These definitions are copied into users' code, so they have no annotations, and every name starts with "_old_".
 
-import torch as _torch
+import torch as _old_torch
 
 
 def _old_fit_generator(
@@ -32,7 +32,7 @@ def _old_predict_classes(model, *arguments, **options):
     return scores.argmax(axis=-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
 
 
-class _old_AdamW(_torch.optim.Optimizer):
+class _old_AdamW(_old_torch.optim.Optimizer):
     """transformers.AdamW. PyTorch's has other defaults, adds eps elsewhere, and decays before the step."""
 
     def __init__(
@@ -58,7 +58,7 @@ class _old_AdamW(_torch.optim.Optimizer):
 
     def _move(self, weights, gradient, state, group):
         if not state:
-            state.update(step=0, exp_avg=_torch.zeros_like(weights), exp_avg_sq=_torch.zeros_like(weights))
+            state.update(step=0, exp_avg=_old_torch.zeros_like(weights), exp_avg_sq=_old_torch.zeros_like(weights))
         first, second = group["betas"]
         state["step"] += 1
         state["exp_avg"].mul_(first).add_(gradient, alpha=1 - first)

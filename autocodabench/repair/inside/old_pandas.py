@@ -1,34 +1,34 @@
 """What pandas has removed. An object of another library keeps its own method of the same name."""
 
 # mypy: ignore-errors
-# These definitions are copied into users' code, so they have no annotations, and every name starts with "_".
+# These definitions are copied into users' code, so they have no annotations, and every name starts with "_old_".
 
-import numpy as _np
-import pandas as _pd
+import numpy as _old_np
+import pandas as _old_pd
 
 
 def _old_append(owner, *arguments, **options):
     """DataFrame.append and Series.append."""
-    if hasattr(type(owner), "append") or not isinstance(owner, (_pd.DataFrame, _pd.Series)):
+    if hasattr(type(owner), "append") or not isinstance(owner, (_old_pd.DataFrame, _old_pd.Series)):
         return owner.append(*arguments, **options)
-    if isinstance(owner, _pd.Series):
+    if isinstance(owner, _old_pd.Series):
         return _old_series_append(owner, *arguments, **options)
     return _old_frame_append(owner, *arguments, **options)
 
 
 def _old_series_append(series, to_append, ignore_index=False, verify_integrity=False):
     others = to_append if isinstance(to_append, (list, tuple)) else [to_append]
-    return _pd.concat([series, *others], ignore_index=ignore_index, verify_integrity=verify_integrity)
+    return _old_pd.concat([series, *others], ignore_index=ignore_index, verify_integrity=verify_integrity)
 
 
 def _old_frame_append(frame, other, ignore_index=False, verify_integrity=False, sort=False):
-    if isinstance(other, (dict, _pd.Series)):
-        row = _pd.Series(other).to_frame().T.infer_objects()
+    if isinstance(other, (dict, _old_pd.Series)):
+        row = _old_pd.Series(other).to_frame().T.infer_objects()
         other = row.rename_axis(frame.index.names)
-    elif isinstance(other, list) and other and not isinstance(other[0], _pd.DataFrame):
-        other = _pd.DataFrame(other)
+    elif isinstance(other, list) and other and not isinstance(other[0], _old_pd.DataFrame):
+        other = _old_pd.DataFrame(other)
     others = other if isinstance(other, list) else [other]
-    joined = _pd.concat([frame, *others], ignore_index=ignore_index, verify_integrity=verify_integrity, sort=sort)
+    joined = _old_pd.concat([frame, *others], ignore_index=ignore_index, verify_integrity=verify_integrity, sort=sort)
     if frame.empty:  # its empty columns did not turn floats into objects
         floats = joined.infer_objects().select_dtypes("floating")
         joined = joined.astype(floats.dtypes.to_dict())
@@ -37,7 +37,7 @@ def _old_frame_append(frame, other, ignore_index=False, verify_integrity=False, 
 
 def _old_as_matrix(owner, *arguments, **options):
     """DataFrame.as_matrix and Series.as_matrix."""
-    if not isinstance(owner, (_pd.DataFrame, _pd.Series)):
+    if not isinstance(owner, (_old_pd.DataFrame, _old_pd.Series)):
         return owner.as_matrix(*arguments, **options)
     columns = arguments[0] if arguments else options.get("columns")
     if columns is not None and owner.ndim == 2:
@@ -55,12 +55,12 @@ def _old_weekofyear(owner):
         return owner.weekofyear
     weeks = owner.isocalendar().week
     weeks = weeks.astype("float64" if weeks.hasnans else "int64")
-    return _pd.Index(weeks) if isinstance(owner, _pd.Index) else weeks
+    return _old_pd.Index(weeks) if isinstance(owner, _old_pd.Index) else weeks
 
 
 def _old_ix(owner):
     """DataFrame.ix and Series.ix."""
-    return _old_Indexer(owner) if isinstance(owner, (_pd.DataFrame, _pd.Series)) else owner.ix
+    return _old_Indexer(owner) if isinstance(owner, (_old_pd.DataFrame, _old_pd.Series)) else owner.ix
 
 
 class _old_Indexer:
@@ -91,8 +91,8 @@ class _old_Indexer:
         return axis[key]
 
     def _is_position(self, key, axis):
-        if isinstance(axis, _pd.MultiIndex) or axis.inferred_type in ("mixed-integer", "categorical"):
+        if isinstance(axis, _old_pd.MultiIndex) or axis.inferred_type in ("mixed-integer", "categorical"):
             raise NotImplementedError(".ix cannot be ported for labels of this kind: use .loc or .iloc")
         if isinstance(key, slice):
             key = [end for end in (key.start, key.stop) if end is not None]
-        return axis.dtype.kind not in "iuf" and _np.asarray(key).dtype.kind in "iu"
+        return axis.dtype.kind not in "iuf" and _old_np.asarray(key).dtype.kind in "iu"

@@ -6,12 +6,18 @@ import re
 import threading
 from typing import Any
 
-from fissix.pgen2 import parse, token, tokenize
-from fissix.refactor import RefactoringTool
+from fissix.pgen2 import driver, parse, pgen, token, tokenize
 
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.python2.kinds import Kind
 
+# fissix would keep its grammar in the user's home, which may be read-only or missing. The imports below load it.
+driver.load_grammar = pgen.generate_grammar
+
+from fissix.fixes.fix_imports import MAPPING  # noqa: E402
+from fissix.refactor import RefactoringTool  # noqa: E402
+
+RENAMED_MODULES: dict[str, str] = MAPPING
 SYNTAX = {
     "print": Kind("print statements", "print()"),
     "except": Kind("except E, name", "except E as name"),

@@ -5,15 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from fissix.fixes.fix_imports import MAPPING
-
 from autocodabench.repair.protocol import Files
+from autocodabench.repair.python2.fixers import RENAMED_MODULES
 from autocodabench.repair.python2.kinds import Kind
 from autocodabench.repair.script import Script
 
 _RENAMED = Kind("modules such as cPickle and StringIO", "their successors, under the same local names")
 _RELATIVE = Kind("implicit relative imports", "explicit ones")
-_SUCCESSORS: dict[str, str] = MAPPING | {"future_builtins": "builtins", "UserDict": "collections"}
+_SUCCESSORS: dict[str, str] = RENAMED_MODULES | {"future_builtins": "builtins", "UserDict": "collections"}
 
 
 def packages_in(files: Files) -> dict[str, set[str]]:

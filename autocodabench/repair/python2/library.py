@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from autocodabench.repair.old_helpers import BUILTINS
+from autocodabench.repair.old_forms import BUILTINS
 from autocodabench.repair.python2.arithmetic import is_used_as_whole
 from autocodabench.repair.python2.kinds import Kind
 from autocodabench.repair.script import Script, last_name

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from autocodabench.core.results import Deviation
 from autocodabench.core.text import listing
 from autocodabench.repair.names import local_modules
-from autocodabench.repair.old_helpers import with_helpers
+from autocodabench.repair.old_forms import with_old_forms
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.python2.arithmetic import DIVISION, name_parts_of_targets, port_arithmetic
 from autocodabench.repair.python2.doubts import doubts_in
@@ -108,7 +108,7 @@ class Port:
         if not renamed or not last:
             return None
         kinds = [*kinds, *renamed[1], *(each for each in made if isinstance(each, Kind))]
-        return _Ported(with_helpers(last), kinds, doubts + [each for each in made if isinstance(each, Doubt)])
+        return _Ported(with_old_forms(last.text), kinds, doubts + [each for each in made if isinstance(each, Doubt)])
 
 
 def _starred_names(script: Script, files: Files) -> set[str]:

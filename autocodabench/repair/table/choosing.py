@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import shorten
 from autocodabench.repair.names import Imports, library_names
+from autocodabench.repair.old_forms import is_old_form, without_old_forms
 from autocodabench.repair.probe import Answers, Probe
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.sources import is_python, script_of
 from autocodabench.repair.table.arguments import ANYWHERE, cause_of
 from autocodabench.repair.table.devices import NO_GPU
-from autocodabench.repair.table.old_forms import is_old_form, without_old_forms
 from autocodabench.repair.table.ports import ArgumentPort, Renamed, ports
 
 _FOUND_ELSEWHERE = "only its name says that this is the same thing"

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from autocodabench.core.results import Deviation
 from autocodabench.core.text import shorten
 from autocodabench.repair.codemod import ReplaceText, Rewriter
+from autocodabench.repair.old_forms import with_old_forms, without_old_forms
 from autocodabench.repair.probe import Probe
 from autocodabench.repair.protocol import Files, Repair
-from autocodabench.repair.sources import is_python, script_of, with_script
+from autocodabench.repair.sources import is_python, parsed, script_of, with_script
 from autocodabench.repair.table.arguments import PortArguments, cause_of
 from autocodabench.repair.table.choosing import Choice, Code, confirmed_ports, every_port
 from autocodabench.repair.table.devices import UseTheCpu
-from autocodabench.repair.table.old_forms import with_old_forms, without_old_forms
 from autocodabench.repair.table.ports import ArgumentPort
 from autocodabench.repair.table.renaming import RenameMembers, RenameNames
 
@@ -21,7 +21,7 @@ from autocodabench.repair.table.renaming import RenameMembers, RenameNames
 def port_apis(files: Files, probe: Probe, image: str, output: str) -> Repair:
     code = Code(files)
     choice = confirmed_ports(code, probe, image, output)
-    repair = Repair(files)
+    repair = Repair({name: files[name] for name in parsed(files)})  # no other file can be given its old forms
     for rewriter in rewriters(code, choice):
         repair = repair.then(rewrite_all(repair.files, rewriter, choice.reasons.__getitem__))
     made = {each.reason for each in repair.deviations}

@@ -6,8 +6,7 @@ import tomllib
 from pathlib import Path
 
 from autocodabench.core.results import Record
-
-OLD_FORM = "_old_"  # how the name of each of our definitions begins
+from autocodabench.repair.old_forms import OLD_FORM
 
 
 class Renamed(Record):

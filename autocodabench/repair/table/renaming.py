@@ -9,7 +9,7 @@ from libcst.helpers import get_full_name_for_node
 from libcst.metadata import ExpressionContext, ExpressionContextProvider, ParentNodeProvider
 
 from autocodabench.repair.codemod import Change, Rewriter, text_of, with_first_argument
-from autocodabench.repair.table.old_forms import is_old_form
+from autocodabench.repair.old_forms import is_old_form
 from autocodabench.repair.table.ports import Renamed, ports
 
 # `import *` from it fails on its experimental classes, so the names in use are imported one by one.

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from helpers import CASES, TUMOURS, outcome, write
 from old_environments import Environment
-from old_submissions import ported
+from old_submissions import old_code_of, ported
 from port_programs.environments import HEAVY, OLD
 
 from autocodabench.repair.dating.defaults import defaults
+from autocodabench.repair.table.porting import port_apis
 from autocodabench.sandbox.image_names import OUR_IMAGE
 from autocodabench.sandbox.protocol import Mount, Program
 from flows.reformat import reformat
@@ -168,6 +169,26 @@ def test_pinned_code_computes_what_the_old_release_did(requirements, sandbox):
         for sample, then, now in zip(SAMPLES[requirements], *outputs, strict=True)
         if np.shape(then) != np.shape(now) or not np.allclose(then, now, rtol=1e-4, atol=1e-3)
     ] == []
+
+
+def test_one_file_takes_ports_of_the_table_and_pins_together(probe, sandbox):
+    program = (
+        "import json, numpy as np\n"
+        "from sklearn.cross_validation import StratifiedKFold\n"
+        "from sklearn.grid_search import GridSearchCV\n"
+        "from sklearn.linear_model import LogisticRegression\n"
+        "draws = np.random.RandomState(0)\n"
+        "y = draws.choice(3, 131, p=[0.5, 0.3, 0.2])\n"
+        "X, max = draws.randn(131, 5) + y[:, None], 9 / 2\n"
+        "folds = StratifiedKFold(y, max, shuffle=True, random_state=1)\n"
+        "search = GridSearchCV(LogisticRegression(), {'C': [0.03, 0.3, 3]}, cv=folds).fit(X, y)\n"
+        "print json.dumps([each[1] for each in search.grid_scores_] + search.predict_proba(X).ravel().tolist())\n"
+    )
+    old_code, files = old_code_of({"model.py": program})
+    for _ in range(2):  # as in a repair that takes a second round
+        files = port_apis(old_code.to_python3(files).files, probe, OUR_IMAGE, "").files
+        files = old_code.pin_defaults(files).files
+    assert json.loads(run_in_image(sandbox, files)) == pytest.approx(json.loads(OLD[2016].run(program)), abs=1e-6)
 
 
 def test_each_pin_has_a_sample():

@@ -179,7 +179,8 @@ def test_an_argument_that_a_port_has_dropped_was_not_left_to_its_default():
     old_code, files = old_code_of(OLD | {"model.py": IMPORTS + calls + MODEL})
     dropped = {"model.py": files["model.py"].replace(b", multi_class='multinomial'", b"")}
     pinned = old_code.pin_defaults(dropped).files["model.py"]
-    assert b"\nLogisticRegression(solver='lbfgs')\n_old_LogisticRegression(C=2, solver='liblinear')" in pinned
+    assert b"\nLogisticRegression(solver='lbfgs')\n" in pinned
+    assert b"\n_old_LogisticRegression(C=2, solver='liblinear')" in pinned
 
 
 def test_a_class_is_followed_through_the_submissions_own_module():

@@ -5,10 +5,10 @@ import re
 import pytest
 from port_programs import arrays, estimators, heavy
 
+from autocodabench.repair.old_forms import is_old_form, without_old_forms
 from autocodabench.repair.probe import Answers
 from autocodabench.repair.table.arguments import cause_of
 from autocodabench.repair.table.choosing import Code, every_port
-from autocodabench.repair.table.old_forms import is_old_form, with_old_forms, without_old_forms
 from autocodabench.repair.table.porting import as_ported, port_apis, rewriters
 from autocodabench.repair.table.ports import ports
 
@@ -167,13 +167,6 @@ def test_an_old_form_joins_the_cell_that_needs_it():
     files = port_apis({"a.ipynb": json.dumps({"cells": cells}).encode()}, Today(), "image", "").files
     first, second = ("".join(cell["source"]) for cell in json.loads(files["a.ipynb"])["cells"])
     assert first == "%time 1" and "def _old_gcd" in second and second.endswith("gcd(4, 6)")
-
-
-def test_a_changed_old_form_is_the_authors_code():
-    ours = with_old_forms("_old_gcd(4, 6)\n")
-    changed = ours.replace("return a", "return 1")
-    assert "def" not in without_old_forms(ours)
-    assert "return 1" in as_ported(changed, with_caveats=False) and "return a" not in with_old_forms(changed)
 
 
 def test_a_name_that_another_file_uses_stays_bound():

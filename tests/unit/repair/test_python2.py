@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -197,3 +198,10 @@ def test_the_image_decides_how_far_the_port_goes():
     files = {"model.py": "[i for i in (1, 2)]\nprint i"}
     assert ported(files, python="2.7.18").deviations == []
     assert "lives on" in caveats(ported(files, python="3.7.3"))
+
+
+def test_the_port_needs_no_home_folder(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "file" / "home"))
+    program = "from autocodabench.repair.python2.fixers import fix_syntax; print(fix_syntax('print 1', False)[0])"
+    assert subprocess.check_output([sys.executable, "-c", program], env=os.environ | nowhere) == b"print(1)\n"
