@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autocodabench.repair.dating.defaults import Default, defaults
-from autocodabench.repair.old_forms import OLD_FORM
+from autocodabench.repair.old_forms import OLD_FORM, without_old_forms
 from autocodabench.repair.script import Script, last_name
 
 
@@ -47,8 +47,9 @@ class Reliance:
 
 def reliances_in(script: Script, own_modules: set[str], own_names: set[str]) -> Iterator[Reliance]:
     """`own_names` are the classes and functions that the submission defines."""
+    authors_text = without_old_forms(script.text)
     for use in uses_in(script, own_modules, own_names):
-        for default in (each for each in use.defaults() if each.beside in script.text):
+        for default in (each for each in use.defaults() if each.beside in authors_text):
             calls: list[ast.Call | None] = [*use.calls] or [None]
             for call in calls:
                 found = Reliance(use, call, default)

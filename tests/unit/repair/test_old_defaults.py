@@ -204,3 +204,8 @@ def test_a_sign_of_age_has_its_file_and_line():
     phrase = signs_of_age({"model.py": b"import os\nfrom sklearn.preprocessing import Imputer"})
     assert phrase == "model.py, line 2 has sklearn.preprocessing.Imputer, which is gone since scikit-learn 0.22"
     assert signs_of_age({"model.py": USES_SVC.encode()}) == signs_of_age({}) == ""
+
+
+def test_a_word_in_a_copy_of_ours_is_not_the_authors():
+    repair = ported(OLD | {"model.py": IMPORTS + "RandomForestClassifier(), LogisticRegression()" + MODEL})
+    assert b"sample_weight" in repair.files["model.py"] and "sample weights" not in caveats(repair)
