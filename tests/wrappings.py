@@ -81,6 +81,11 @@ if __name__ == "__main__":
     p = main()
 """
 EXACT = {
+    "a step from a folder that the script adds": {
+        "tools/steps.py": "def halved(rows): return rows / 2",
+        "near.py": "import os, sys\nsys.path.insert(0, os.path.dirname(__file__) + '/tools')\nfrom steps import halved\n"
+        + next(iter(script("p = Near(9).fit(halved(X), y).predict(halved(T))").values())),
+    },
     "one row, failing on a table": {"cut.py": ONE_ROW % "int(row[27] < self.cut)"},
     "one row, giving one label for a table": {"cut.py": ONE_ROW % "int(np.mean(row[27]) < self.cut)"},
     "arguments": script(f"m = Near(width=9)\n{FIT}"),
@@ -217,6 +222,13 @@ EXACT = {
 }
 # These run, and each with a caveat that has these words.
 DOUBTED = {
+    "predicting made-up training rows": (
+        script(
+            "print(Near(1).fit(X, y).predict(X))",
+            load="X = np.array([[1, 2], [3, 4]])\nX = X.T\ny = np.array([0, 1])\n",
+        ),
+        "makes up",
+    ),
     "scaled before the split": (
         script(
             f"X = StandardScaler().fit_transform(X)\n{CUT}Near(30).fit(X_train, y_train).predict(X_test)", load=SPLIT

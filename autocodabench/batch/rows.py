@@ -71,7 +71,7 @@ def row_of(experiment: Experiment, result: Result, *, cached: bool = False) -> R
         error=result.error,
         run_dir=result.run_dir,
     )
-    if isinstance(result, ReformatResult) and result.scores:
+    if isinstance(result, ReformatResult):
         row.port = result.port
     if experiment.expected and row.status == "pass":
         _hold_to(experiment.expected, row)

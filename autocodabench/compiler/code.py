@@ -3,6 +3,7 @@
 import ast
 import re
 
+from autocodabench.core.syntax import parse_module
 from autocodabench.spec.expressions import dotted
 
 WIDTH = 100
@@ -48,7 +49,7 @@ class UnknownName(ValueError):
 def names_in(code: str) -> list[str]:
     """What an expression takes from libraries: dotted names in full, and bare ones as they stand."""
     names = []
-    waiting: list[ast.AST] = [ast.parse(code)]
+    waiting: list[ast.AST] = [parse_module(code)]
     while waiting:
         node = waiting.pop()
         name = dotted(node)

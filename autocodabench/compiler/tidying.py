@@ -4,6 +4,8 @@ import ast
 import re
 from collections import defaultdict
 
+from autocodabench.core.syntax import parse_module
+
 MARK = "# imports\n"
 _STANDARD = {
     name: f"import {name}"
@@ -25,7 +27,7 @@ _LIBRARIES = {
 
 def imports_for(code: str, offered: dict[str, str], libraries: str = "") -> str:
     """For the names that `code` uses and does not define. `offered` has the module of each name in the bundle."""
-    tree = ast.parse(f"{libraries}\n{code}")
+    tree = parse_module(f"{libraries}\n{code}")
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - _defined_in(tree)
     groups = [
         [line for name, line in _STANDARD.items() if name in used],

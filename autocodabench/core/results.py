@@ -302,7 +302,7 @@ class ReformatResult(ScoreResult):
     final_attempt_dir: str | None = None
     adapter_notes: list[str] = []
     extra_env: dict[str, str] = {}
-    port: Port | None = None  # None if nothing ran
+    port: Port | None = None  # None if it got no scores
     caveats: list[str] = []  # why it is unverified
     diff: str = ""  # from the code as it came to that of the last attempt
 

@@ -125,9 +125,10 @@ class ReformatProgress:
             result.final_attempt_dir = str(self.adapter.last_folder)
             result.adapter_notes = self.adapter.notes
             result.extra_env = self.adapter.env
-            result.port = _port_of(self.adapter)
-            result.caveats = _caveats(self.adapter)
-            result.findings += _warnings(self.adapter)
+            if loop.passed:
+                result.port = _port_of(self.adapter)
+                result.caveats = _caveats(self.adapter)
+                result.findings += _warnings(self.adapter)
             if self.code and not interrupted:
                 result.diff = diff_of(self.code.as_it_came, code_of(Tree.of(self.adapter.last_folder)))
         return result

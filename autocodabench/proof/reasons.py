@@ -1,10 +1,10 @@
 """The true reason why a submission was not ported, which the last traceback may only hint at."""
 
-import ast
 import re
 import warnings
 from dataclasses import dataclass
 
+from autocodabench.core.syntax import parse_module
 from autocodabench.repair.guard.verdict import reads_reference
 from autocodabench.repair.imports.libraries import lacking, libraries_in, what_to_supply
 from autocodabench.repair.imports.unneeded import running_code
@@ -61,7 +61,7 @@ def _why_it_does_not_parse(files: Files) -> str:
         script = script_of(file, files[file])
         try:
             with warnings.catch_warnings(action="ignore"):
-                ast.parse(script)
+                parse_module(script)
         except SyntaxError as error:
             place = place_in(file, script, error.lineno or 1)
             return f"{place} is not valid Python ({error.msg}), so no model can be read from it. Correct that line."

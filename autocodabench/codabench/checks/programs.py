@@ -1,6 +1,5 @@
 """Programs and data, which the site stores unchecked and the worker then trips over."""
 
-import ast
 import itertools
 import posixpath
 import re
@@ -14,6 +13,7 @@ from autocodabench.codabench.bundle.tree import BadArchive, Tree
 from autocodabench.codabench.checks.arguments import fitting_placeholders, reads_argument
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
+from autocodabench.core.syntax import parse_module
 from autocodabench.core.text import MAX_TEXT_BYTES, did_you_mean, nearest
 
 SCRIPTS = (".py", ".sh", ".r", ".R", ".jl", ".js", ".pl", ".rb")
@@ -228,7 +228,7 @@ class _Program:
             return
         try:
             with warnings.catch_warnings(action="ignore"):
-                ast.parse(self.tree.read(script, MAX_TEXT_BYTES))
+                parse_module(self.tree.read(script, MAX_TEXT_BYTES))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             old = "Missing parentheses" in str(error) or "multiple exception types" in str(error)
             guess = " (it looks like Python 2)" if old else ""

@@ -9,7 +9,7 @@ from autocodabench.repair.python2.kinds import Doubt
 from autocodabench.repair.python2.library import DRAWS, binary_files, csv_files
 from autocodabench.repair.script import Script, last_name
 
-_ORDER = "the order of a dictionary or set", "Python 2 went through them in another order, which may matter here"
+_ORDER = "the order of a dictionary or set", "Python 2 went through a dictionary or set in another order"
 _TEXT = "text as bytes", "Python 2's strings were bytes, which compare, count and split otherwise"
 _VIEWS = {prefix + view for prefix in ("", "iter", "view") for view in ("keys", "values", "items")}
 _IGNORE_ORDER = {"len", "sum", "set", "frozenset", "any", "all", "dict", "Counter", "update", "unique", "mean", "print"}

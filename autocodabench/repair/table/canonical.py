@@ -3,7 +3,7 @@
 import ast
 import re
 
-from autocodabench.core.syntax import parse_quietly
+from autocodabench.core.syntax import parse_module, parse_quietly
 from autocodabench.repair.names import Imports, spread_into
 from autocodabench.repair.table.ports import plain_keras, ports
 from autocodabench.spec.expressions import dotted
@@ -29,7 +29,7 @@ def _tolerant_parse(script: str) -> ast.Module:
     lines = script.split("\n")
     for _ in range(30):
         try:
-            return parse_quietly("\n".join(lines)) or ast.parse("\n".join(lines))
+            return parse_quietly("\n".join(lines)) or parse_module("\n".join(lines))
         except SyntaxError as error:
             bad = min(error.lineno or 1, len(lines)) - 1
             lines[bad] = re.sub(

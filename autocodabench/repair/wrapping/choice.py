@@ -181,6 +181,7 @@ class Submission:
         found = [f"{each} (with {listing(each.methods, 6)})" for each in classes_in(self.modules)]
         for file, module in self.modules.items():
             functions = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
+            functions = [name for name in functions if not name.startswith("_")]
             found += [f"the functions {listing(functions, 6)} in {file}"] if functions else []
         if not self.files:
             return f"The submission has no Python file or notebook. The bundle runs code: submit {wanted}."

@@ -11,13 +11,16 @@ _STATISTICS = {"mean", "std", "var", "min", "max", "median", "percentile", "quan
 _PICKS_BLINDLY = re.compile(r"permut|shuffle|split|choice|range|rand")
 _ROW_BY_ROW = {"astype", "array", "asarray", "log", "log1p", "sqrt", "abs", "transpose"}
 
+# Stands for a test set where the author has none. A use keeps it when its roles are given anew, so there is only one.
+_UNTESTED = Value("step", ast.Pass(), order=-0.4)
+
 
 class Roles:
     """Which of the author's values the bundle's data stands for. Steps between the two are repeated if `follows`."""
 
     def __init__(self, use: Use, *, follows: bool) -> None:
         self.features, self.labels, self.test = _given(-0.3, "X"), _given(-0.2, "y"), _given(-0.1, "X")
-        self.untested = Value("step", ast.Pass(), order=-0.4)  # stands for a test set where the author has none
+        self.untested = _UNTESTED
         self.carried: list[Value] = []
         self.caveats: list[str] = []
         self.late_caveats: list[str] = []  # which arise as other steps ask for their data
@@ -203,9 +206,10 @@ def _keeps_columns(step: Value) -> bool:
 
 
 def _only_separates(change: Value) -> bool:
-    """Taking the labels out of a table, or putting a loaded column into it."""
+    """Naming the columns, taking the labels out of a table, or putting a loaded column into it."""
     stored = change.input(change.code.value) if isinstance(change.code, ast.Assign) else None
-    return change.called == "pop" or (stored is not None and _attribute(stored) == "target")
+    names_columns = isinstance(change.code, ast.Assign) and getattr(change.code.targets[0], "attr", "") == "columns"
+    return names_columns or change.called == "pop" or (stored is not None and _attribute(stored) == "target")
 
 
 def _is_filter(cut: Value) -> bool:
