@@ -149,7 +149,11 @@ class _old_QuadraticDiscriminantAnalysis(_old_discriminant.QuadraticDiscriminant
     """Divides each class's scatter by its rows less one, as before scikit-learn 1.9."""
 
     def fit(self, X, y):
-        super().fit(X, y)
+        tol, self.tol = self.tol, 0.0  # collinear features once drew only a warning
+        try:
+            super().fit(X, y)
+        finally:
+            self.tol = tol
         if self.solver == "svd":
             for scaling, rows in zip(self.scalings_, _old_np.unique(y, return_counts=True)[1]):
                 scaling += (scaling - self.reg_param) / (rows - 1)

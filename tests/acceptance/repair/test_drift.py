@@ -35,6 +35,7 @@ CALLS = [
     *(f"{module}.{name}(random_state=0)" for module, names in SEEDED.items() for name in names.split()),
     *(f"{module}.{name}()" for module, names in PLAIN.items() for name in names.split()),
     "ensemble.RandomForestClassifier(class_weight='balanced', random_state=0)",
+    "discriminant_analysis.QuadraticDiscriminantAnalysis(tol=2)",
     "neural_network.MLPClassifier(early_stopping=True, random_state=0)",
 ]
 PROGRAM = """
