@@ -3,6 +3,7 @@
 import ast
 import re
 
+from autocodabench.repair.old_forms import is_old_form
 from autocodabench.repair.running import Modules, words_in
 from autocodabench.repair.wrapping.expressions import Scope, Steps
 from autocodabench.repair.wrapping.scopes import bound_names, declared_global, definitions_behind
@@ -28,6 +29,8 @@ class Drivers:
         return self._known[function]
 
     def _drives(self, function: ast.FunctionDef) -> bool:
+        if is_old_form(function.name):  # it stands for a library's
+            return False
         behind = [function, *definitions_behind([function.name], self._modules.values())]
         nodes = [node for each in behind for node in ast.walk(each)]
         called = words_in(node.func for node in nodes if isinstance(node, ast.Call))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from autocodabench.repair.interface import Interface
+from autocodabench.repair.old_forms import is_old_form
 from autocodabench.repair.running import Modules
 from autocodabench.repair.wrapping.scopes import Definition
 from autocodabench.repair.wrapping.tables import LOADS
@@ -94,14 +95,14 @@ def classes_in(modules: Modules) -> list[Candidate]:
                     library_bases.append(base)
         methods = _functions([statement for member in reversed(family) for statement in member.body])
         found.append(Candidate(file, "class", name, methods, any(map(_ESTIMATOR.fullmatch, library_bases)), [*family]))
-    return found
+    return [each for each in found if not is_old_form(each.name)]
 
 
 def candidates_in(modules: Modules, interface: Interface) -> list[Candidate]:
     found = [each for each in classes_in(modules) if each.routes(interface)]
     class_names = {each.name for each in found}
     for file, module in modules.items():
-        functions = _functions(module.body)
+        functions = {name: node for name, node in _functions(module.body).items() if not is_old_form(name)}
         for name, node in functions.items():
             if _is_factory(node, class_names):
                 found.append(Candidate(file, "factory", name, inherits=True, nodes=[node]))

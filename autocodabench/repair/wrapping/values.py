@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from autocodabench.repair.old_forms import OLD_FORM, is_old_form
+
 Kind = Literal["step", "library", "module", "definition", "given", "unknown"]
 _RETURNS_ITSELF = {"fit", "train", "set_params", "to", "cpu", "eval"}
 _MAKES_AN_OBJECT = re.compile(r"(?!DataFrame$|Series$)[A-Z]\w*|make_(pipeline|union|column_\w+)|default_rng|clone")
@@ -47,9 +49,12 @@ class Value:
 
     @property
     def called(self) -> str:
-        """The last part of the name that it calls."""
+        """The last part of the name that it calls. One of our old forms goes by the name that it stands for."""
         if function := self.function:
-            return function.text.rpartition(".")[2] if function.kind in ("library", "definition") else ""
+            if function.function and is_old_form(function.function.text) and function.arguments:
+                function = function.arguments[0]  # the form is put round it
+            is_named = function.kind in ("library", "definition")
+            return function.text.rpartition(".")[2].removeprefix(OLD_FORM) if is_named else ""
         match self.code:
             case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
                 return name
