@@ -205,3 +205,24 @@ def test_old_code_reaches_its_authors_score(case):
     result = outcome(reformat, TUMOURS, folder / "submission")
     assert result.scores[expected["metric"]] == pytest.approx(expected["score"], abs=expected["tolerance"])
     assert result.port == "verified"
+
+
+@pytest.mark.usefixtures("prefect_server")
+def test_an_old_script_is_wrapped_after_its_port():
+    script = (
+        "import numpy as np\n"
+        "from sklearn import cross_validation, decomposition, model_selection, svm\n"
+        "X = np.loadtxt('X_train.csv', delimiter=',')\n"
+        "T = np.loadtxt('X_test.csv', delimiter=',')\n"
+        "y = np.loadtxt('y_train.csv')\n"
+        "pca = decomposition.PCA(11 / 2).fit(X / 100)\n"
+        "folds = cross_validation.StratifiedKFold(y, 4)\n"
+        "search = model_selection.GridSearchCV(svm.SVC(), {'C': [1, 10]}, cv=folds)\n"
+        "search.fit(pca.transform(X / 100), y)\n"
+        "print list(search.predict(pca.transform(T / 100)))\n"
+    )
+    printed = OLD[2016].run(f"import os\nos.chdir({str(TUMOURS / 'input_data')!r})\n{script}")
+    guess, truth = np.array(json.loads(printed)), np.loadtxt(TUMOURS / "reference_data/y_test.csv")
+    authors_score = np.mean([np.mean(guess[truth == label] == label) for label in (0, 1)])
+    result = outcome(reformat, TUMOURS, write("s", {"run.py": script}))
+    assert (result.port, result.scores) == ("verified", {"balanced_accuracy": pytest.approx(authors_score)})
