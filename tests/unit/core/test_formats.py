@@ -28,11 +28,20 @@ SAMPLES = CASES / "formats" / "1"
 SITE = "https://codabench.example.org"
 
 
+def without_later_keys(opened, stored):
+    """A release may add keys, at any depth."""
+    if isinstance(stored, dict):
+        return {key: without_later_keys(opened[key], stored[key]) for key in stored}
+    if isinstance(stored, list):
+        return [without_later_keys(*pair) for pair in zip(opened, stored, strict=True)]
+    return opened
+
+
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/result.json")), ids=lambda path: path.parent.name)
 def test_a_result_loses_nothing(path):
     stored = read_record(path)
     opened = COMMANDS[read_record(path.with_name("run.json"))["command"]].result.model_validate(stored).as_json()
-    assert {key: opened[key] for key in stored} == stored
+    assert without_later_keys(opened, stored) == stored
 
 
 def test_a_ledger_and_its_clock_resume():
