@@ -28,9 +28,9 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
     described = {change.name: f"{change.kind}: {change.detail}" for change in changes}
     text = io.StringIO()
     writer = csv.writer(text)
-    has_ports = any(row.port for row in rows)  # that column comes last, so that no other moves
+    has_ports = any(row.port for row in rows)  # those columns come last, so that no other moves
     titles = ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]
-    writer.writerow(map(inert_cell, [*titles, "port"] if has_ports else titles))
+    writer.writerow(map(inert_cell, [*titles, "port", "old_defaults"] if has_ports else titles))
     for row in rows:
         cells: list[object] = [
             row.name,
@@ -42,7 +42,7 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
             row.error,
         ]
         cells += map(row.scores.get, keys)
-        writer.writerow(map(inert_cell, [*cells, row.port] if has_ports else cells))
+        writer.writerow(map(inert_cell, [*cells, row.port, row.old_defaults] if has_ports else cells))
     write_atomically(path, text.getvalue())
 
 

@@ -71,8 +71,9 @@ def row_of(experiment: Experiment, result: Result, *, cached: bool = False) -> R
         error=result.error,
         run_dir=result.run_dir,
     )
-    if isinstance(result, ReformatResult):
+    if isinstance(result, ReformatResult) and result.port:
         row.port = result.port
+        row.old_defaults = result.warns_of_old_defaults()
     if experiment.expected and row.status == "pass":
         _hold_to(experiment.expected, row)
     return row

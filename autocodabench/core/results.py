@@ -306,6 +306,9 @@ class ReformatResult(ScoreResult):
     caveats: list[str] = []  # why it is unverified
     diff: str = ""  # from the code as it came to that of the last attempt
 
+    def warns_of_old_defaults(self) -> bool:
+        return any(each.id == "old-defaults" and each.severity == "warning" for each in self.findings)
+
 
 class Standing(Record):
     """Where one approach stands at its end."""
@@ -353,6 +356,7 @@ class Row(Record):
     run_dir: str | None = None
     sorting: dict[str, str] = {}  # of the primary metric
     port: Port | None = None  # of a reformat that got scores
+    old_defaults: bool = False  # that reformat warned that its author may have had other defaults
 
 
 class Change(Record):

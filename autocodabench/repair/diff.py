@@ -12,10 +12,11 @@ MAX_COMPARED_LINES = 20_000  # difflib's time can grow with the square of this
 
 
 def diff_of(before: Files, after: Files) -> str:
-    """A file that was moved or renamed is compared with what it was."""
+    """A file that was moved or renamed is compared with what it was. The author's files come before new ones."""
     origins = _origins(before, after)
-    pairs = [(origins.get(name, ""), name) for name in sorted(after)]
+    pairs = [(origins[name], name) for name in sorted(origins)]
     pairs += [(name, "") for name in sorted(before.keys() - origins.values())]
+    pairs += [("", name) for name in sorted(after.keys() - origins.keys())]
     lines = []
     for old, new in pairs:
         lines += _diff_lines(old, before.get(old, b""), new, after.get(new, b""))

@@ -180,7 +180,7 @@ def _reformatting(result: ReformatResult, summary: Summary) -> None:
         summary.diff = result.diff
     elif result.port:
         summary.verdict = f"It got its scores (port: {result.port})."
-        if any(each.id == "old-defaults" and each.severity == "warning" for each in result.findings):
+        if result.warns_of_old_defaults():
             summary.verdict += " If the code is old, its author got others: see the warning."
 
 
@@ -254,15 +254,19 @@ def _batch(result: BatchResult, summary: Summary) -> None:
     if unverified:
         others = len(rows) - len(unverified)
         summary.verdict = f"Of {len(rows)} experiments, {others} passed, and {len(unverified)} with port: unverified."
+    may_be_old = [row.name for row in rows if row.status == "pass" and row.old_defaults]
+    summary.add_facts({"Unverified": len(unverified), "Possibly old": len(may_be_old)})
     if rows:
         summary.add_facts({"Unchanged": f"{sum(row.cached for row in rows)} of {len(rows)}"})
         summary.add_facts({"Table": Path(result.run_dir or "", "results.csv")})
     failures = [f"{row.name}: {row.error}" for row in rows if row.status != "pass"]
     changes = [f"{each.kind}: {each.name}. {each.detail}" for each in result.changes]
-    summary.add_lists({"Not passed": failures, "Unverified ports": unverified, "Since the last batch": changes})
+    summary.add_lists({"Not passed": failures, "Unverified ports": unverified})
+    summary.add_lists({"Possibly old code, which ran with today's defaults": may_be_old})
+    summary.add_lists({"Since the last batch": changes})
     shown = {"name", "status", "cached", "within_tolerance"}
     if any(row.port for row in rows):
-        shown.add("port")
+        shown |= {"port", "old_defaults"}
     for row in rows[:MAX_TABLE_ROWS]:
         summary.score_table.append(row.model_dump(include=shown) | {"scores": scores_text(row.scores)})
 

@@ -134,7 +134,7 @@ class Wrapping:
                 change = "its definitions, and the imports and constants that they need"
                 notes.append(_note(file, change, "the rest would run on import", home))
             elif home != file:
-                notes.append(_note(file, f"renamed to {home}, unchanged", "the wrapper needs its name", home))
+                notes.append(_note(file, f"renamed to {home}", "the wrapper needs its name", home))
             files[home] = content
         if self.program:
             modules = {file: _module(home) for file, home in self._homes.items()}

@@ -14,13 +14,13 @@ def test_untouched_code_has_no_diff():
 def test_code_that_moved_behind_a_wrapper_is_compared_with_what_it_was():
     after = {"model.py": b"import submitted_model", "submitted_model.py": CODE.replace(b"np.int", b"int")}
     assert changed_lines({"entry/model.py": CODE}, after) == [
-        "--- /dev/null",
-        "+++ model.py",
-        "+import submitted_model",
         "--- entry/model.py",
         "+++ submitted_model.py",
         "-    size = np.int(3)",
         "+    size = int(3)",
+        "--- /dev/null",
+        "+++ model.py",
+        "+import submitted_model",
     ]
 
 
