@@ -15,7 +15,11 @@ pytestmark = pytest.mark.usefixtures("prefect_server")
 def test_the_same_command_goes_on(how):
     slow = f"import time; time.sleep(8)\n{MODEL}"
     arguments = ["rank", tiny_bundle(), write("entries", {"a/model.py": MODEL, "b/model.py": slow}), "--json"]
-    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as first:
+    with subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it as ignored
+    ) as first:
         eventually(lambda: list(Path("runs").glob("*/scored_entries/*/score.json")))
         first.send_signal(how)
     ranking = json.loads(cli(*arguments).stdout)["ranking"]
