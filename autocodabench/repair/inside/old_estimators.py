@@ -11,6 +11,7 @@ import sklearn.decomposition as _old_decomposition
 import sklearn.discriminant_analysis as _old_discriminant
 import sklearn.ensemble as _old_ensemble
 import sklearn.linear_model as _old_linear_model
+import sklearn.utils as _old_utils
 import sklearn.utils.class_weight as _old_class_weight
 
 
@@ -126,6 +127,41 @@ class _old_RandomForestClassifier(_old_ensemble.RandomForestClassifier):
             return super().fit(X, y, sample_weight=sample_weight)
         finally:
             self.set_params(class_weight=asked)
+
+
+class _old_Generators(_old_np.random.RandomState):
+    """Where bagging draws a seed for each of its models, this gives it a generator with that seed."""
+
+    def randint(self, *arguments, **options):
+        self.seeds = self.source.randint(*arguments, **options)
+        return [_old_np.random.RandomState(seed) for seed in self.seeds]
+
+
+def _old_bagged(bagging, fit, *arguments, **options):
+    """Before scikit-learn 0.24, one generator gave a model its seed, and then went on to draw its rows."""
+    if bagging.oob_score:  # that score draws the rows again, from the seeds
+        return fit(*arguments, **options)
+    stated, generators = bagging.random_state, _old_Generators()
+    generators.source = _old_utils.check_random_state(stated)
+    bagging.random_state = generators
+    try:
+        fit(*arguments, **options)
+    finally:
+        bagging.random_state = stated
+    bagging._seeds = getattr(generators, "seeds", None)
+    return bagging
+
+
+@_old_named_as_its_base
+class _old_BaggingClassifier(_old_ensemble.BaggingClassifier):
+    def fit(self, X, y, sample_weight=None):
+        return _old_bagged(self, super().fit, X, y, sample_weight=sample_weight)
+
+
+@_old_named_as_its_base
+class _old_BaggingRegressor(_old_ensemble.BaggingRegressor):
+    def fit(self, X, y, sample_weight=None):
+        return _old_bagged(self, super().fit, X, y, sample_weight=sample_weight)
 
 
 @_old_named_as_its_base

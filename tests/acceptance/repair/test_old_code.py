@@ -47,6 +47,8 @@ SAMPLES = {
         "svm.NuSVR(**{'C': 2}).fit(X, t).predict(X)",
         "ensemble.RandomForestClassifier(random_state=0).fit(X, y).predict_proba(X)",
         "ensemble.ExtraTreesRegressor(random_state=0, min_samples_leaf=5).fit(X, t).predict(X + 1)",
+        "ensemble.BaggingClassifier(naive_bayes.GaussianNB(), random_state=0, max_samples=0.5).fit(X, y).predict_proba(X)",
+        "ensemble.BaggingRegressor(svm.SVR(), random_state=1, max_features=3, n_jobs=2).fit(X, t).predict(X)",
         "linear_model.LogisticRegression().fit(X, two).predict_proba(X)",
         "linear_model.LogisticRegression().fit(X, y).predict_proba(X)",
         "linear_model.LogisticRegression(class_weight='balanced').fit(X, y).coef_",
