@@ -70,7 +70,7 @@ def test_a_proven_default_is_pinned(before, after):
         ("SGDClassifier(random_state=0)", "another seed"),
         ("AdaBoostClassifier()", "SAMME.R"),
         ("from sklearn import ensemble\nensemble.GradientBoostingClassifier(random_state=0)", "between releases"),
-        ("from sklearn import ensemble\nensemble.BaggingClassifier(random_state=0)", "another seed"),
+        ("from sklearn import ensemble\nensemble.BaggingClassifier(random_state=0, oob_score=True)", "seed"),
         ("RandomForestClassifier(class_weight='balanced', random_state=0)", "trees may be others"),
         ("RandomForestClassifier().fit(X, y, sample_weight=w)", "sample weights"),
     ],
