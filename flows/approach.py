@@ -6,9 +6,10 @@ from autocodabench.core.results import ApproachResult
 from autocodabench.experiments.approach import Approach
 from autocodabench.procedures.experiment_requests import ApproachRequest
 from autocodabench.procedures.experiments import ApproachProgress, choose_image, experimenter_for
-from tasks.experiments import iterate, offered_gpus, prepare_workspace, rank
+from tasks.experiments import iterate, offered_gpus, preflight, prepare_workspace, rank
 from tasks.models import assistant_for
 from tasks.session import earlier_result, run_name, session
+from tasks.watching import watching
 
 __all__ = ["approach"]
 
@@ -21,8 +22,10 @@ def approach(
     *,
     id: str = "",
     solver: str = "",
+    agent: str = "",
     model: str = "",
     max_iterations: int = 0,
+    target: str | float = "",
     data: str = "",
     out: str = "",
     image: str = "",
@@ -39,14 +42,16 @@ def approach(
         time_limit: The time budget, such as 10m or 1 hour 30 minutes.
         id: The approach's id. Empty: made from the hypothesis's file name.
         solver: Your own experimenter: a Python file, or a folder with main.py.
+        agent: A coding agent as experimenter: a shell command, which gets the brief on its standard input.
         model: A model that experiments where there is no solver, such as anthropic:claude-sonnet-5-5.
         max_iterations: End an approach after this many iterations. 0: only time ends it.
+        target: End the run at this score, or with 'met' when the evaluator says that its target is met.
         data: A folder that experimenter and grader both see, read-only, at /data.
         out: The run folder. The same one again resumes the run. Empty: runs/<name of the problem>.
         image: The Docker image. Empty: ours.
         memory: The memory limit of each container, such as 8g. Empty: 4g.
         network: Let containers use the network.
-        gpu: Offer this host's GPUs through gpu_session.
+        gpu: Offer this host's GPUs through gpu_run and gpu_session.
         force: Start afresh, and keep the earlier run as a revision.
     """
     request = ApproachRequest(
@@ -55,8 +60,10 @@ def approach(
         time_limit=time_limit,
         id=id,
         solver=solver,
+        agent=agent,
         model=model,
         max_iterations=max_iterations,
+        target=str(target),
         data=data,
         out=out,
         image=image,
@@ -68,15 +75,16 @@ def approach(
     if earlier := earlier_result(request, ApproachResult):
         return earlier
     done = ApproachProgress()
-    with session(request, done) as run:
+    with session(request, done) as run, watching(run, request, done):
         done.gpus = offered_gpus(run, request)
         done.assistant = assistant_for(run, request)
         done.image = choose_image(run, request)
-        setup = prepare_workspace(run, request, done.image, done.gpus, one_approach=True)
+        done.setup = setup = prepare_workspace(run, request, done.image, done.gpus, one_approach=True)
+        done.preflight = preflight(setup)
         (idea,) = request.ideas
-        experimenter = experimenter_for(idea, done.assistant)
-        done.approach = Approach(setup, done.ranking, id or idea.id_in(1), 1, idea, experimenter)
-        iterate(done.approach)
-        done.ranking = rank(setup, done.ranking, [done.approach])
+        experimenter = experimenter_for(idea, request, done.assistant)
+        done.approaches = [Approach(setup, done.ranking, id or idea.id_in(1), 1, idea, experimenter)]
+        iterate(done.approaches[0])
+        done.ranking = rank(setup, done.ranking, done.approaches)
         done.ranking.require_result()
     return run.result

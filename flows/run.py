@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 list_flows(app)
-for command in (tools.spec, tools.validate, tools.mcp, clean):
+for command in (tools.spec, tools.validate, tools.steer, tools.mcp, clean):
     app.command()(command)
 machine.add_commands(app)
 

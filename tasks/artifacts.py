@@ -46,7 +46,7 @@ def show_plot(svg: str) -> None:
 
 
 def progress_bar(description: str) -> Callable[[float], None]:
-    """A bar in the UI, and the function that sets it, from 0 to 1. It is redrawn every 5%."""
+    """A bar in the UI, and the function that sets it, from 0 to 1. It is redrawn every 2%."""
     shown, artifact = 0.0, None
     with suppress(httpx.HTTPError):
         artifact = create_progress_artifact(0, description=description)
@@ -55,7 +55,7 @@ def progress_bar(description: str) -> Callable[[float], None]:
         nonlocal shown
         if outages().ongoing:  # an experiment's clock would run while this waited
             return
-        if isinstance(artifact, UUID) and (done >= 1 > shown or done - shown >= 0.05):
+        if isinstance(artifact, UUID) and (done >= 1 > shown or done - shown >= 0.02):
             shown = min(done, 1)
             with suppress(httpx.HTTPError):
                 update_progress_artifact(artifact, round(100 * shown))

@@ -10,20 +10,23 @@ from autocodabench.core.results import ExperimentResult
 from autocodabench.core.settings import settings
 from autocodabench.experiments.approach import SAME_FAILURES, Approach
 from autocodabench.experiments.gpus import GpuPool, require_gpus
+from autocodabench.experiments.preflight import preflight as try_evaluator
 from autocodabench.procedures import experiments
 from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.recording import Run
 from tasks.artifacts import progress_bar
 from tasks.gpus import PrefectGpus
 from tasks.retrying import AttemptFailed, step, worth_retrying
+from tasks.watching import repeating
 
 prepare_workspace = step(experiments.prepare_workspace)
+preflight = step(try_evaluator)
 propose = step(experiments.propose)
 rank = step(experiments.rank)
 
 
 def offered_gpus(run: Run[ExperimentResult], request: ExperimentRequest) -> GpuPool | None:
-    """An experimenter takes its GPUs itself, through gpu_session."""
+    """An experimenter takes its GPUs itself, through gpu_run or gpu_session."""
     if not request.gpu and not settings().gpus:
         return None
     pool = PrefectGpus(run.sandbox)
@@ -41,12 +44,11 @@ def iteration(approach: Approach) -> None:
 @step
 def iterate(approach: Approach) -> None:
     show_progress = progress_bar(f"{approach.id}: time used")
-    with approach.running():
+    with approach.running(), repeating(lambda: show_progress(approach.budget.used / approach.budget.total)):
         while not approach.why_ended:
             name = f"{approach.id} iteration {approach.budget.state.iterations + 1}"
             with suppress(AttemptFailed):  # it is logged, and the next iteration goes on
                 iteration.with_options(task_run_name=name)(approach)
-            show_progress(1 - approach.budget.left / approach.budget.total)
     show_progress(1)
 
 

@@ -4,7 +4,7 @@ import json
 import textwrap
 from pathlib import Path
 
-from helpers import write
+from helpers import outcome, write
 
 DESCRIPTION = (
     "A test candidate that states one number directly, with no search at all, so that the grader's answer is known."
@@ -57,3 +57,15 @@ def lines(path):
 
 def reports(folder):
     return lines(Path(folder, "logs/reports.jsonl"))
+
+
+def run(code, evaluator=EVALUATOR, time_limit="2m", files=None, **options):
+    """One iteration of this solver, unless the options say otherwise."""
+    from flows.approach import approach  # not on import, as that loads Prefect
+
+    folder = problem(evaluator, **files or {})
+    return outcome(approach, folder, idea(), time_limit, solver=solver(code), **{"max_iterations": 1} | options)
+
+
+def ledger(result):
+    return lines(Path(result.approach_dir, "intermediate_results.jsonl"))

@@ -2,8 +2,10 @@
 
 import json
 import threading
+from collections.abc import Iterable
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 KEY = "sk-test-0123456789"
 
@@ -54,29 +56,66 @@ def as_anthropic(calls, text):
     }
 
 
+class Raw(NamedTuple):
+    """An answer as it is sent. Events make a stream."""
+
+    status: int
+    body: dict | Iterable[dict]
+
+
+def stopped_by(openai_reason, anthropic_reason, calls=()):
+    """A turn whose answer ends for this reason."""
+
+    def answer(form):
+        body = form(list(calls), "And so") | {"model": "scripted"}
+        if form is as_openai:
+            body["choices"][0]["finish_reason"] = openai_reason
+        else:
+            body["stop_reason"] = anthropic_reason
+        return Raw(200, body)
+
+    return answer
+
+
+def raw_answer(turn, form, model):
+    if isinstance(turn, Raw):
+        return turn
+    if callable(turn):
+        return turn(form)
+    if isinstance(turn, int):
+        return Raw(turn, {"error": {"type": "scripted", "message": f"No, {KEY}"}})
+    return Raw(200, {"model": model, **(form([], turn) if isinstance(turn, str) else form(turn, None))})
+
+
+class Heard(list):
+    """The requests' bodies, with their paths and headers beside them."""
+
+    def __init__(self):
+        self.paths, self.headers = [], []
+
+
 @contextmanager
 def scripted(monkeypatch, turns):
-    """Each turn is a list of calls, a text, or an HTTP status. Once they are used up, the model says 'Done.'"""
-    turns, heard = iter(turns), []
+    """Each turn is a list of calls, a text, an HTTP status or a Raw. Once they are used up, the model says 'Done.'"""
+    turns, heard = iter(turns), Heard()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             heard.append(json.dumps(asked))
-            turn = next(turns, "Done.")
+            heard.paths.append(self.path)
+            heard.headers.append({name.lower(): value for name, value in self.headers.items()})
             form = as_openai if self.path.endswith("/chat/completions") else as_anthropic
-            if isinstance(turn, int):
-                status, body = turn, {"error": {"type": "scripted", "message": f"No, {KEY}"}}
-            else:
-                status, body = (
-                    200,
-                    {"model": asked["model"], **(form([], turn) if isinstance(turn, str) else form(turn, None))},
-                )
+            status, body = raw_answer(next(turns, "Done."), form, asked["model"])
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", "application/json" if isinstance(body, dict) else "text/event-stream")
             self.send_header("Retry-After", "0.01")
             self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            if isinstance(body, dict):
+                self.wfile.write(json.dumps(body).encode())
+                return
+            for event in body:
+                self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
 
         def log_message(self, *_):
             pass

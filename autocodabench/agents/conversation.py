@@ -25,7 +25,8 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from autocodabench.agents.provider import ModelGaveUp, Provider, redacted
+from autocodabench.agents.faults import ModelGaveUp, WindowFull, redacted
+from autocodabench.agents.provider import OnSpent, Provider
 from autocodabench.core.errors import InputError, ToolRefused
 from autocodabench.core.files import append_line
 from autocodabench.core.settings import settings
@@ -79,18 +80,22 @@ class Conversation:
         self._messages: list[ModelMessage] = []
         self._pending: list[ModelRequestPart] = [SystemPromptPart(instructions)]
         self._recent: deque[str] = deque(maxlen=2 * MAX_STUCK)
+        self._room = 3 * settings().context_tokens  # in characters
         self.deadline = float("inf")
+        self.on_spent: OnSpent = lambda tokens, cost: None
+        self.last_words = ""
 
     def say(self, text: str) -> None:
         self._pending.append(UserPromptPart(printable(text)))
 
     @property
     def full(self) -> bool:
-        return self._size() > 3 * settings().context_tokens
+        return self._size() > self._room
 
     def turn(self) -> bool:
         """One answer and its tools. False if the model called none, which is how it says that it is done."""
         response = self._ask()
+        self.last_words = redacted(response.text or "")
         calls = response.tool_calls
         if len(calls) > MAX_CALLS_AT_ONCE:
             raise ModelGaveUp(f"The model made {len(calls)} tool calls at once.")
@@ -121,15 +126,26 @@ class Conversation:
         if self._earlier:
             response = self._earlier.pop(0)
         else:
-            response = self._request()
+            response = self._request_within_window()
             self._record(request, response)
         self._messages.append(response)
         return response
 
+    def _request_within_window(self) -> ModelResponse:
+        try:
+            return self._request()
+        except WindowFull:
+            size = self._size()
+            self._room = size * 3 // 4  # the window is smaller than the setting says
+            self._make_room()
+            if self._size() == size:
+                raise
+            return self._request()
+
     def _request(self) -> ModelResponse:
         definitions = [tool.tool_def for tool in self._tools.values()]
         seconds_left = self.deadline - time.monotonic()
-        ask = partial(self._assistant.provider.request, self._messages, definitions, seconds_left)
+        ask = partial(self._assistant.provider.request, self._messages, definitions, seconds_left, self.on_spent)
         response: ModelResponse = self._assistant.step(f"model: {self._name}", ask)
         return response
 

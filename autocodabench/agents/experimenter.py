@@ -1,18 +1,16 @@
-"""The model as experimenter, with a shell in its container, and as proposer of a round's hypotheses."""
+"""The model as experimenter, with a shell in its container."""
 
 import json
 import time
-from pathlib import Path
+from collections.abc import Callable
 
-from autocodabench.agents.conversation import Assistant, Conversation, prompt
-from autocodabench.agents.provider import LimitReached, ModelGaveUp, OutOfTime
+from autocodabench.agents.briefing import brief, instructions
+from autocodabench.agents.conversation import Assistant, Conversation
+from autocodabench.agents.faults import ModelGaveUp, WindowFull
+from autocodabench.agents.provider import OutOfTime
+from autocodabench.agents.spending import LimitReached
 from autocodabench.core.errors import ToolRefused
-from autocodabench.core.results import Record
 from autocodabench.experiments.approach import COMMIT_FORMAT, Approach
-from autocodabench.experiments.ledger import Entry
-from autocodabench.experiments.problem import Hypothesis
-from autocodabench.experiments.ranking import RANKING, Ranking
-from autocodabench.experiments.setup import Setup
 from autocodabench.experiments.shell import Shell
 
 # Runs in the container, where links are resolved as the experimenter's own programs would resolve them.
@@ -31,13 +29,6 @@ try:
 except OSError as error:
     sys.exit(error.strerror)
 """
-_MEMORY = """
-echo Log:; tail -n 30 experiment_log.md; echo
-echo Commits:; git -C code log -20 --oneline 2>/dev/null || echo none; echo
-echo Files:; find code /workspace/inputs/initial_code /data -maxdepth 1 -type f 2>/dev/null | head -n 40; echo
-echo "Cores, shared with others: $(nproc)"
-echo Packages: $(pip list --format=freeze 2>/dev/null | head -n 150)
-"""
 
 
 class ModelExperimenter:
@@ -51,44 +42,46 @@ class ModelExperimenter:
 
     def iterate(self, approach: Approach, shell: Shell) -> str | None:
         tools = _ExperimentTools(approach, shell)
-        submissions = approach.ledger.count
-        warned = False
         name = f"{approach.id}-iteration-{approach.budget.state.iterations + 1}"
-        instructions = prompt(
-            "experimenter",
-            id=approach.id,
-            earlier=approach.earlier.approach_ids,
-            gpus=bool(approach.setup.gpus),
-            network=approach.setup.sandbox.limits.network,
-        )
-        conversation = Conversation(
-            self._assistant, name, instructions, [tools.shell, tools.read_file, tools.write_file], replay=False
-        )
+        offered: list[Callable[..., str]] = [tools.shell, tools.read_file, tools.write_file]
+        conversation = Conversation(self._assistant, name, instructions(approach), offered, replay=False)
         conversation.deadline = time.monotonic() + approach.budget.left
-        conversation.say(tools.brief())
+        conversation.on_spent = approach.budget.spend
         try:
-            while conversation.turn() and approach.budget.left > 0 and not conversation.full:
-                if approach.budget.warning and not warned:
-                    conversation.say(approach.budget.warning)
-                    warned = True
+            _converse(conversation, approach, shell)
         except LimitReached as limit:
-            approach.ended = str(limit)
-            approach.is_only_paused = True
+            approach.pause(str(limit))
         except ModelGaveUp as error:
             return str(error)
         except OutOfTime:
-            return None
-        if approach.budget.warning and approach.ledger.best and not approach.why_ended and not conversation.full:
-            approach.ended = "The model finished, after the time warning."
-        idle = approach.ledger.count == submissions and not approach.why_ended and not conversation.full
-        return "The model stopped without a new submission." if idle else None
-
-
-def _in_brief(entry: Entry | None) -> str | None:
-    if entry is None:
+            pass
         return None
-    keys = ("score", "valid", "description", "notes", "error", "code_git_hash")
-    return json.dumps({key: entry[key] for key in keys})[:3000]
+
+
+def _converse(conversation: Conversation, approach: Approach, shell: Shell) -> None:
+    """Until the model is done, the approach has ended, or the window is full."""
+    submissions = approach.ledger.count
+    notes = approach.notes
+    is_warned = False
+    conversation.say(brief(approach, shell, notes))
+    goes_on = conversation.turn()  # a window that cannot hold even the brief is a failure
+    while not approach.why_ended and not conversation.full:
+        unread = approach.notes[len(notes) :]
+        if not goes_on and not unread:
+            break
+        notes += unread
+        for note in unread:
+            conversation.say(note)
+        if approach.budget.warning and not is_warned:
+            conversation.say(approach.budget.warning)
+            is_warned = True
+        try:
+            goes_on = conversation.turn()
+        except WindowFull:
+            approach.say("The model's context window is full, so a fresh conversation takes over.")
+            return
+    if not goes_on:
+        approach.conclude(conversation.last_words, has_more_to_do=approach.ledger.count > submissions)
 
 
 class _ExperimentTools:
@@ -96,19 +89,6 @@ class _ExperimentTools:
 
     def __init__(self, approach: Approach, shell: Shell) -> None:
         self._approach, self._shell, self._folder = approach, shell, approach.workspace.inside
-
-    def brief(self) -> str:
-        approach = self._approach
-        memory = self._shell.run(["sh", "-c", f"cd {self._folder}; {_MEMORY}"], 30, quiet=True).output[-6000:]
-        return prompt(
-            "experiment-brief",
-            approach=approach,
-            problem=approach.setup.problem,
-            best=_in_brief(approach.ledger.best),
-            last=_in_brief(approach.ledger.last),
-            memory=memory,
-            warning=approach.budget.warning,
-        )
 
     def shell(self, command: str, seconds: int = 120) -> str:
         """Run a shell command in /workspace, for at most `seconds`; then it is killed, and you get what it printed.
@@ -141,46 +121,3 @@ class _ExperimentTools:
         if ran.exit_code:
             raise ToolRefused(f"{asked['path']}: {ran.output[-300:]}")
         return ran.output
-
-
-class Idea(Record):
-    """A hypothesis, as the model hands it in."""
-
-    name: str
-    text: str
-
-
-def propose_hypotheses(
-    assistant: Assistant, setup: Setup, earlier: Ranking, round: int, count: int, solver: Path | None
-) -> list[Hypothesis]:
-    """A resumed run replays the transcript, so it gets the same hypotheses again."""
-    found: list[Hypothesis] = []
-
-    def hand_in(hypotheses: list[Idea]) -> str:
-        """Hand in this round's hypotheses: for each a name of two or three words, and the text for its experimenter."""
-        made = [
-            Hypothesis(each.name, f"# {each.name}\n\n{each.text}\n", solver)
-            for each in hypotheses
-            if each.text.strip() and each.name.strip()
-        ]
-        if not 0 < len(made) == len({each.id_in(round) for each in made}):
-            raise ToolRefused(f"Give {count} hypotheses, each with its own name and a text.")
-        found[:] = made[:count]
-        return "Handed in."
-
-    conversation = Conversation(assistant, f"proposer-round-{round}", prompt("proposer"), [hand_in])
-    conversation.say(
-        prompt(
-            "proposal-brief",
-            problem=setup.problem,
-            ranking=earlier.round_state.get(RANKING, "")[:30_000],
-            count=count,
-            seconds=setup.allowance.seconds,
-        )
-    )
-    for _ in range(4):
-        if not conversation.turn():
-            conversation.say("Call hand_in with your hypotheses.")
-        if found:
-            return found
-    raise ModelGaveUp(f"The model proposed no hypotheses for round {round}.")

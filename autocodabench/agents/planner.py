@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
-from autocodabench.agents.provider import ModelGaveUp
+from autocodabench.agents.faults import ModelGaveUp
 from autocodabench.core.errors import ToolRefused
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure

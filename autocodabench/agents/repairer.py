@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
 from autocodabench.agents.editing import as_content, page_of, relative, replaced
-from autocodabench.agents.provider import ModelGaveUp
+from autocodabench.agents.faults import ModelGaveUp
 from autocodabench.codabench.bundle.editing import write_files
 from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import hash_values

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
-from autocodabench.agents.provider import redacted
+from autocodabench.agents.faults import redacted
 from autocodabench.codabench.bundle.competition import YAML_FILE, Competition
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.checks.programs import sources_of

@@ -324,13 +324,33 @@ class Standing(Record):
     began: float
     progress: list[tuple[float, float]]  # when, in seconds since 1970, and the best score from then on
     commits: list[tuple[str, str]]
+    timeline: list[tuple[float, float]] = []  # the same by the seconds of its budget, so without downtime
+    failures: list[str] = []  # the last few different ones
+    closing_words: str = ""
+    tokens: int = 0
+    cost: float | None = None
+
+
+def timeline_from(progress: list[tuple[float, float]], began: float, seconds_used: float) -> list[tuple[float, float]]:
+    """For a run that kept no timeline."""
+    return [(min(max(0, when - began), seconds_used), score) for when, score in progress]
+
+
+class PreflightCheck(Record):
+    """One thing that the evaluator was tried with before the budget started."""
+
+    name: str
+    outcome: str
+    sound: bool
 
 
 class ExperimentResult(ImageResult):
     """The result of search."""
 
     best: dict[str, Any] | None = None
+    best_solution_path: str | None = None
     ranking: list[Standing] = []
+    preflight: list[PreflightCheck] = []
 
     def main_scores(self) -> Scores:
         return {"score": self.best["score"]} if self.best else {}

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import AliasChoices, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -10,6 +10,16 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from autocodabench.core.errors import InputError
 from autocodabench.core.memo import remembered
 from autocodabench.core.working_folder import env_file
+
+_AMOUNT = r"\s*\d*\.?\d+\s*"
+
+
+class Price(NamedTuple):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float
 
 
 class Settings(BaseSettings):
@@ -34,6 +44,7 @@ class Settings(BaseSettings):
     max_requests: int = 500
     max_tokens: int = 20_000_000
     max_cost: float = 0
+    price: str = ""
     output_tokens: int = 16_000
     context_tokens: int = 100_000
     grader_seconds: float = Field(
@@ -49,6 +60,20 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("price")
+    @classmethod
+    def _is_a_price(cls, price: str) -> str:
+        if price and not re.fullmatch(rf"{_AMOUNT}(,{_AMOUNT}){{1,2}}", price):
+            raise ValueError("write the dollars for a million tokens of input and of output, such as 3,15")
+        return price
+
+    @property
+    def price_per_million(self) -> Price | None:
+        if not self.price:
+            return None
+        amounts = list(map(float, self.price.split(",")))
+        return Price(amounts[0], amounts[1], amounts[2] if len(amounts) > 2 else amounts[0])
 
 
 def settings() -> Settings:

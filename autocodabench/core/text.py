@@ -90,6 +90,13 @@ def shorten(text: str, limit: int = 160) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def spending(tokens: int, cost: float | None) -> str:
+    """Empty if no model was asked."""
+    if not tokens:
+        return ""
+    return f"{tokens:,} tokens" if cost is None else f"{tokens:,} tokens, ${cost:.{2 if cost >= 0.1 else 4}f}"
+
+
 def is_utf8(name: str) -> bool:
     """Python keeps the bytes of a file name that is not UTF-8 as halves of characters."""
     return not _STRAY_BYTE.search(name)

@@ -3,52 +3,41 @@
 import json
 import logging
 import re
-import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from typing import Protocol
 
+from autocodabench.core.files import write_atomically
 from autocodabench.core.findings import finding
-from autocodabench.core.results import Finding, Standing
-from autocodabench.core.text import printable, shorten
+from autocodabench.core.results import Finding, Standing, timeline_from
+from autocodabench.core.text import printable, shorten, spending
 from autocodabench.experiments.budget import Budget
+from autocodabench.experiments.gpu_runs import GpuRuns
 from autocodabench.experiments.gpus import driver_count
-from autocodabench.experiments.ledger import Ledger
+from autocodabench.experiments.ledger import Entry, Ledger
+from autocodabench.experiments.notes import notes_in
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.ranking import Finished, Ranking
 from autocodabench.experiments.service import GRACE_SECONDS, MAX_SUBMISSION_BYTES, Service
 from autocodabench.experiments.sessions import GpuSessions
 from autocodabench.experiments.setup import Setup
-from autocodabench.experiments.shell import Shell, ShellDied, open_shell
-from autocodabench.experiments.workspace import INSIDE, Workspace
-from autocodabench.sandbox.channel import our_script
-from autocodabench.sandbox.outcome import last_error
+from autocodabench.experiments.shell import START_SECONDS, Shell, ShellDied, open_shell
+from autocodabench.experiments.workspace import Workspace, inside_scripts
 from autocodabench.sandbox.protocol import Program
 
 log = logging.getLogger("autocodabench")
 SAME_FAILURES = 3
+KEPT_FAILURES = 5
 MAX_LOGGED_LINES = 5000  # for the terminal and Prefect; agent_run.log goes on
 COMMIT_FORMAT = re.compile(r"\[v\d+\] \S.* \| Changed: \S")
 
 
 class Experimenter(Protocol):
-    """Who does an approach's work: the user's solver, or a model."""
+    """Who does an approach's work: the user's solver, a model, or a coding agent."""
 
     def iterate(self, approach: "Approach", shell: Shell) -> str | None:
         """Work for one iteration. Return what went wrong, if anything."""
-
-
-class Solver:
-    """The user's own program."""
-
-    def iterate(self, approach: "Approach", shell: Shell) -> str | None:
-        ran = shell.run(["python3", "-u", f"approach_details/{approach.id}/code/main.py"], approach.budget.left)
-        if ran.exit_code == 0 or ran.timed_out:
-            return None
-        if ran.exit_code == -signal.SIGKILL:
-            return "The solver was killed, perhaps for memory; --memory raises the limit."
-        return f"The solver exited with status {ran.exit_code}: {last_error(ran.output)}"
 
 
 class Approach:
@@ -56,6 +45,7 @@ class Approach:
 
     ledger: Ledger
     _service: Service
+    _gpus: GpuSessions
 
     def __init__(
         self, setup: Setup, earlier: Ranking, id: str, round: int, hypothesis: Hypothesis, experimenter: Experimenter
@@ -72,7 +62,9 @@ class Approach:
         if self.budget.state.ended_within == self.budget.total:
             self.ended = self.budget.state.ended
         self.is_only_paused = False  # a model's limit ended it, so it goes on once that is raised
+        self.has_begun = False
         self._experimenter = experimenter
+        self._notes_shown = 0
         self._findings: list[Finding] = []
         self._failures: list[tuple[str, str]] = []  # the last few in a row: the code's state, and the error
         self._partial_line = ""
@@ -87,11 +79,16 @@ class Approach:
         try:
             with setup.grader(self.id, self.workspace.for_grader()) as grader:
                 self.ledger = Ledger(self.workspace.records, grader.improvements)
-                sessions = GpuSessions(setup.gpus, self.id, setup.image.id)
-                self._service = Service(self.workspace, grader, self.ledger, self.budget, sessions)
+                self._gpus = GpuSessions(setup.gpus, self.id, setup.image.id)
+                self._service = Service(setup, self.id, grader, self.ledger, self.budget, self._gpus, self._on_best)
+                if self.ledger.best:
+                    self._mend_timeline(self.ledger.best["score"])
+                    setup.lead.offer(self.ledger.best, grader.rank)
+                setup.lead.heed(opt_target_met=self.ledger.has_met_target)
+                self.has_begun = True
                 began = "Resumed" if self.budget.state.seconds_used else "Started"
                 self.say(f"{began} with {max(0, self.budget.left):.0f} s and {self.ledger.count} submissions.")
-                with self.budget.running(self.say):
+                with self.budget.running(self.say, self._show_notes):
                     yield
                     if self.ended and self.ledger.best and not self.is_only_paused:
                         self.budget.state.ended = self.ended
@@ -103,38 +100,93 @@ class Approach:
 
     @property
     def why_ended(self) -> str | None:
-        if self.ended:
-            return self.ended
+        if reason := self.ended or self.setup.lead.target_reached:
+            return reason
         if self.budget.left <= 0:
             return "The time budget is spent."
         if 0 < self.setup.allowance.max_iterations <= self.budget.state.iterations:
             return "The iterations are spent."
         return None
 
+    @property
+    def notes(self) -> list[str]:
+        return notes_in(self.setup.folder.path)
+
+    @contextmanager
+    def container(self) -> Iterator[Shell]:
+        """A fresh container for the experimenter. The clock stands still while it starts."""
+        sandbox, program = self.setup.sandbox, self._program()
+        self._show_notes()
+        with ExitStack() as stack:
+            stack.callback(self._service.release_gpus)
+            with self.budget.paused():
+                opening = open_shell(sandbox, program, self._service.answer, self._on_output, self._has_ended_early)
+                shell = stack.enter_context(opening)
+                has_git = shell.order(None)["git"]
+            if not has_git:
+                message = "The image has no git, so no score is tied to a commit."
+                self._findings.append(finding("no-git", message, "Add git to the image.", self.id))
+            runs = GpuRuns(
+                sandbox, program, self._service, self._gpus, self.budget, self._on_output, lambda: shell.closing
+            )
+            shell.offer("gpu_run", runs.answer)
+            yield shell
+            self._read_commits(shell)
+
     def iterate(self) -> str | None:
         """One iteration, in a fresh container. Return what went wrong."""
         count_before, valid_before = self.ledger.count, self.ledger.valid
         code = ""
         try:
-            with open_shell(self.setup.sandbox, self._program(), self._service.answer, self._on_output) as shell:
-                code = self._commit(shell)
+            with self.container() as shell:
+                commit = {"kind": "commit", "solution": self.hypothesis.summary}
+                code = str(shell.order(commit, min(START_SECONDS, max(0, self.budget.left) + GRACE_SECONDS)))
                 error = self._experimenter.iterate(self, shell)
-                self._read_commits(shell)
         except ShellDied as died:
-            error = str(died) if self.budget.left > 0 else None
-        finally:
-            self._service.release_gpus()
+            error = None if self.budget.left <= 0 or self._has_ended_early() else str(died)
         error = error or self._fault_in_results(count_before, valid_before)
         self._note_failure(code, error)
         self.budget.state.iterations += 1
         self.budget.save()
         return error
 
-    def _commit(self, shell: Shell) -> str:
-        if not shell.order(None)["git"]:
-            message = "The image has no git, so no score is tied to a commit."
-            self._findings.append(finding("no-git", message, "Add git to the image.", self.id))
-        return str(shell.order({"kind": "commit", "solution": self.hypothesis.summary}))
+    def pause(self, reason: str) -> None:
+        """End at a model's limit. The same command goes on once that is raised."""
+        self.is_only_paused = True
+        self.ended = reason
+
+    def conclude(self, closing_words: str, *, has_more_to_do: bool) -> None:
+        """The experimenter says that it is done. With a result, and nothing new, that ends the approach."""
+        if words := shorten(printable(closing_words.strip()), 2000):
+            self.budget.state.closing_words = words
+            self.say(f"Closing words: {words}")
+        if self.ledger.best and not self.why_ended and (self.budget.warning or not has_more_to_do):
+            self.ended = "The experimenter said that it is done."
+
+    def _has_ended_early(self) -> bool:
+        return bool(self.ended or self.setup.lead.target_reached)
+
+    def _on_best(self, entry: Entry) -> None:
+        self.budget.note_best(entry["score"])
+        spent = spending(self.budget.state.tokens, self.budget.state.cost)
+        details = "; ".join(filter(None, [f"submission {self.ledger.count}", spent]))
+        self.say(f"New best score: {entry['score']!r} ({details}).")
+
+    def _mend_timeline(self, best: float) -> None:
+        """A kill can lose its last second, and earlier releases kept none."""
+        state = self.budget.state
+        if not state.timeline:
+            state.timeline = timeline_from(self._progress(), state.began, state.seconds_used)
+        elif state.timeline[-1][1] != best:
+            self.budget.note_best(best)
+
+    def _show_notes(self) -> None:
+        notes = self.notes
+        unseen, self._notes_shown = notes[self._notes_shown :], len(notes)
+        if unseen:
+            write_atomically(self.workspace.time / "notes.txt", "".join(f"{note}\n" for note in notes))
+        for note in unseen:
+            self.say(note)
 
     def _read_commits(self, shell: Shell) -> None:
         with suppress(TypeError, ValueError, ShellDied):  # they are only for the report
@@ -144,7 +196,7 @@ class Approach:
     def _fault_in_results(self, count_before: int, valid_before: int) -> str | None:
         ledger = self.ledger
         if ledger.last and ledger.count > count_before and ledger.valid == valid_before:
-            return f"No submission was valid: {shorten(ledger.last['error'] or ledger.last['notes'], 300)}"
+            return f"No submission was valid: {_reason_in(ledger.last)}"
         idle = ledger.count == count_before and not ledger.best and not self.why_ended
         return "It ended without a graded submission." if idle else None
 
@@ -165,11 +217,10 @@ class Approach:
 
     def _standing(self) -> Standing:
         state, best = self.budget.state, self.ledger.best
-        ending = [self.why_ended]
+        ending = [self.why_ended or "It has not ended."]
         if self._failures and not best and not self.ended:
             _, last_failure = self._failures[-1]
             ending.append(last_failure)
-        last_of_each_second = dict(self.ledger.progress)
         return Standing(
             approach_id=self.id,
             round=self.round,
@@ -177,18 +228,29 @@ class Approach:
             status="completed" if best else "failed",
             submissions=self.ledger.count,
             iterations=state.iterations,
-            seconds_used=state.seconds_used,
+            seconds_used=self.budget.used,
             ended=" ".join(filter(None, ending)),
             began=state.began,
-            progress=[(datetime.fromisoformat(when).timestamp(), score) for when, score in last_of_each_second.items()],
+            progress=self._progress(),
             commits=state.commits,
+            timeline=state.timeline,
+            failures=state.failures,
+            closing_words=state.closing_words,
+            tokens=state.tokens,
+            cost=state.cost,
         )
+
+    def _progress(self) -> list[tuple[float, float]]:
+        last_of_each_second = dict(self.ledger.progress)
+        return [(datetime.fromisoformat(when).timestamp(), score) for when, score in last_of_each_second.items()]
 
     def _note_failure(self, code: str, error: str | None) -> None:
         if not error:
             self._failures = []
             return
         self.say(f"Iteration {self.budget.state.iterations + 1} failed. {error}")
+        others = [each for each in self.budget.state.failures if each != error]
+        self.budget.state.failures = [*others, error][-KEPT_FAILURES:]
         self._failures = [*self._failures, (code, error)][-SAME_FAILURES:]
         # Numbers are left out, as times and addresses differ from run to run.
         kinds = {(code, re.sub(r"\d[\w.]*", "", text)) for code, text in self._failures}
@@ -196,22 +258,21 @@ class Approach:
             self.ended = f"The same failure came three times with unchanged code. {error}"
 
     def _program(self) -> Program:
-        scratch = self.setup.folder.scratch
-        our_script(INSIDE / "repository.py", scratch, "relay")
-        command, script = our_script(INSIDE / "relay.py", scratch)
+        command, script = inside_scripts(self.setup.folder.scratch, "relay.py", "repository.py")
         env = {
             "EUREKA_CURRENT_APPROACH_ID": self.id,
             "EUREKA_CURRENT_LOOP_INDEX": str(self.round),
             "EUREKA_STAGE": "implement",
             "EUREKA_MAX_SUBMISSION_BYTES": str(MAX_SUBMISSION_BYTES),
             "CUDA_VISIBLE_DEVICES": "",
+            "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # so that is_available() does not start CUDA before gpu_session
         }
         for role in ("AUTHOR", "COMMITTER"):
             env[f"GIT_{role}_NAME"] = self.id
             env[f"GIT_{role}_EMAIL"] = "experimenter@localhost"
         gpus = tuple(self.setup.gpus.ids) if self.setup.gpus and driver_count() else ()
         mounts = [script, *self.workspace.for_experimenter()]
-        seconds = self.budget.left + GRACE_SECONDS
+        seconds = START_SECONDS + self.budget.left + GRACE_SECONDS
         return Program(self.setup.image.id, command, mounts, "/workspace", env, seconds, gpus, confined=True)
 
     def _on_output(self, text: str) -> None:
@@ -221,3 +282,8 @@ class Approach:
         for line in lines[: max(0, MAX_LOGGED_LINES - self._lines)]:
             log.info("%s | %s", self.id, shorten(printable(line), 500))
         self._lines += len(lines)
+
+
+def _reason_in(entry: Entry) -> str:
+    told = [shorten(str(text).strip(), 300) for text in dict.fromkeys([entry["error"], entry["notes"]]) if text]
+    return " ".join(told) or "the evaluator gave no reason."

@@ -3,6 +3,7 @@
 import base64
 import dataclasses
 import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,13 @@ from pydantic import Field
 
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.results import Record
+from autocodabench.experiments.candidates import Call, CandidateRunner
 from autocodabench.experiments.gpus import driver_count
 from autocodabench.experiments.sessions import visible
-from autocodabench.experiments.workspace import INSIDE, MAX_LOG_BYTES
-from autocodabench.sandbox.channel import Channel, converse, our_script
+from autocodabench.experiments.workspace import MAX_LOG_BYTES
+from autocodabench.sandbox.channel import Channel, converse
 from autocodabench.sandbox.outcome import last_error
-from autocodabench.sandbox.protocol import Mount, Program, Sandbox
+from autocodabench.sandbox.protocol import Program, Sandbox
 
 START_SECONDS = 300
 
@@ -30,6 +32,7 @@ class Candidate(NamedTuple):
     solution: dict[str, Any]
     metadata: dict[str, Any]
     commit: dict[str, Any]
+    non_finite: str = ""  # where it holds NaN or infinity
 
 
 class Graded(Record):
@@ -58,23 +61,14 @@ class Grader(ExitStack):
     """Keeps the evaluator's container running, and starts it again if it dies."""
 
     def __init__(
-        self, sandbox: Sandbox, image: str, hidden: Path, mounts: list[Mount], scratch: Path, log: Path
+        self, sandbox: Sandbox, program: Program, candidates: CandidateRunner, evaluator: Path, log: Path
     ) -> None:
         super().__init__()
-        command, script = our_script(INSIDE / "grader.py", scratch)
-        env = {"CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"} | (
-            {"PYTHONPATH": "/requirements"} if any(each.target == "/requirements" for each in mounts) else {}
-        )
-        self._program = Program(
-            image,
-            command,
-            [script, Mount(hidden, "/hidden_eval"), *mounts],
-            "/workspace" if mounts else "/",
-            env,
-            float("inf"),
-            confined=True,
-        )
-        self._sandbox, self._log, self._hidden = sandbox, log, hidden
+        self._sandbox = sandbox
+        self._program = program
+        self._candidates = candidates
+        self._evaluator = evaluator
+        self._log = log
         self._channel: Channel | None = None
         self._turn = threading.Lock()
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -86,6 +80,10 @@ class Grader(ExitStack):
         """The places of the scores, best first. Ties keep their order."""
         return self._compare("rank", scores)
 
+    def pairs(self, scores: list[float]) -> list[list[bool | None]]:
+        """is_better of each score against each, or None where it raises."""
+        return self._compare("pairs", scores)
+
     def grade(self, candidate: Candidate, best: float | None, seconds: float, gpus: list[int]) -> Graded:
         """With `gpus`, in a container of its own that has exactly those."""
         context = {"workspace_root": "/workspace", "approach_id": candidate.approach_id, "metadata": candidate.metadata}
@@ -96,6 +94,7 @@ class Grader(ExitStack):
             "content": content,
             "context": context,
             "best": best,
+            "non_finite": candidate.non_finite,
             "seconds": seconds,
         }
         try:
@@ -104,16 +103,16 @@ class Grader(ExitStack):
             env = self._program.env | {"CUDA_VISIBLE_DEVICES": visible(gpus, gpus)}
             program = dataclasses.replace(self._program, env=env, gpus=tuple(gpus) if driver_count() else ())
             with converse(self._sandbox, program, self._keep) as channel:
-                return Graded.model_validate(self._exchange(channel, request, START_SECONDS))
+                return Graded.model_validate(self._exchange(channel, request, START_SECONDS, gpus))
         except EvaluatorFailed as failure:
             return Graded(error=str(failure), failed=True)
 
-    def _compare(self, kind: str, scores: list[float]) -> list[int]:
+    def _compare(self, kind: str, scores: list[float]) -> list[Any]:
         try:
             return list(self._ask({"kind": kind, "scores": scores, "seconds": START_SECONDS}))
         except EvaluatorFailed as failure:
             raise InputError(
-                f"{self._hidden / 'evaluate.py'} cannot be used: {last_error(failure.detail or str(failure))} Correct"
+                f"{self._evaluator} cannot be used: {last_error(failure.detail or str(failure))} Correct"
                 " it, or list what it imports in requirements.txt."
             ) from None
 
@@ -123,11 +122,16 @@ class Grader(ExitStack):
             if self._channel is None or starts:
                 self.close()
                 self._channel = self.enter_context(converse(self._sandbox, self._program, self._keep))
-            return self._exchange(self._channel, request, START_SECONDS if starts else 10)
+            return self._exchange(self._channel, request, START_SECONDS if starts else 10, [])
 
-    def _exchange(self, channel: Channel, request: dict[str, Any], patience: float) -> Any:
+    def _exchange(self, channel: Channel, request: dict[str, Any], patience: float, gpus: list[int]) -> Any:
+        deadline = time.monotonic() + request["seconds"]
         channel.send(request)
         answer = channel.receive(request["seconds"] + patience)
+        while answer and "candidate" in answer:
+            call = Call.model_validate(answer["candidate"])
+            channel.send(self._candidates.run(call, deadline - time.monotonic(), gpus, self._keep))
+            answer = channel.receive(max(0, deadline - time.monotonic()) + patience)
         if answer is None:
             if channel.container.removed():
                 raise MachineError(

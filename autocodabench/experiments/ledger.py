@@ -51,6 +51,7 @@ class Ledger:
         self.count = self.valid = 0
         self.best: Entry | None = None
         self.last: Entry | None = None
+        self.has_met_target = False
         (folder / HISTORY).touch()
         scored = [
             (number, entry["evaluated_at"], entry["score"])
@@ -62,11 +63,13 @@ class Ledger:
         for number, entry in enumerate(self._read()):
             self.count, self.valid, self.last = number + 1, len(scored), entry
             self.best = entry if better and number == better[-1][0] else self.best
+            self.has_met_target |= bool(entry.get("opt_target_met"))
         self._derive(best_too=True)
 
     def add(self, entry: Entry, *, better: bool) -> None:
         append_line(self._folder / HISTORY, json.dumps(entry, allow_nan=False))
         self.count, self.valid, self.last = self.count + 1, self.valid + entry["valid"], entry
+        self.has_met_target |= bool(entry.get("opt_target_met"))
         if better:
             self.best = entry
             self.progress.append((entry["evaluated_at"], entry["score"]))

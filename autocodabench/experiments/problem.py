@@ -1,12 +1,17 @@
 """A problem folder, and the hypotheses to try on it."""
 
+import json
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
 from autocodabench.core.text import listing, read_text, shown_name, slugify
+from autocodabench.experiments import openevolve
 
 
 @dataclass(frozen=True)
@@ -15,9 +20,12 @@ class Problem:
 
     statement: str
     submission_format: str
-    hidden: Path  # the folder of evaluate.py
+    evaluator: Path
     initial_code: Path | None
     requirements: str
+    initial_candidate: Path | None = None
+    is_openevolve: bool = False
+    grader_seconds: float | None = None  # its own limit on one grading
 
     @classmethod
     def read(cls, folder: Path) -> "Problem":
@@ -34,26 +42,71 @@ class Problem:
             *folder.glob("*/evaluate.py"),
             *folder.glob("evaluate.py"),
         ]
+        requirements_file = named("requirements.txt")
+        requirements = read_text(requirements_file, "requirements") if requirements_file else ""
+        is_ours = evaluators and named("submission_format.md")
+        if not is_ours and (found := openevolve.read_openevolve(folder)):
+            return cls(
+                found.statement,
+                openevolve.SUBMISSION_FORMAT.format(name=shown_name(found.initial_program.name)),
+                found.evaluator,
+                found.initial_program,
+                requirements,
+                is_openevolve=True,
+                grader_seconds=found.grader_seconds,
+            )
         if len(evaluators) != 1:
             raise InputError(
                 f"{folder} needs one evaluator, at hidden_eval_dir/evaluate.py. It has: {listing(evaluators)}."
             )
-        requirements = named("requirements.txt")
         return cls(
             read_text(
                 named("instruction.md", "instructions.md", "problem.md") or folder / "INSTRUCTION.md",
                 "the problem's statement",
             ),
             read_text(named("submission_format.md") or folder / "SUBMISSION_FORMAT.md", "the submission format"),
-            evaluators[0].parent.resolve(),
+            evaluators[0].parent.resolve() / "evaluate.py",
             named("initial.py", "initial", "initial_code"),
-            read_text(requirements, "requirements") if requirements else "",
+            requirements,
+            named("initial.json", "initial_solution.json"),
         )
+
+    @property
+    def hidden(self) -> Path:
+        return self.evaluator.parent
+
+    @property
+    def hidden_files(self) -> Tree:
+        return openevolve.evaluators_files(self.hidden) if self.is_openevolve else Tree.of(self.hidden, skip_links=True)
+
+    @property
+    def code_field(self) -> str | None:
+        """The field that holds a candidate's program, if the submission format quotes one."""
+        found = re.search(r"[`\"](code|program|source_code)[`\"]", self.submission_format)
+        return found[1] if found else None
+
+    @property
+    def shares_container(self) -> bool:
+        """Whether the evaluator seems to run submitted code by itself."""
+        if self.is_openevolve:
+            return True
+        source = self.evaluator.read_bytes()
+        runs_code = re.search(rb"\b(exec\(|exec_module|runpy|subprocess)", source)
+        return bool(self.code_field and runs_code and b"run_candidate" not in source)
+
+    @cached_property
+    def initial_solution(self) -> dict[str, Any] | None:
+        """A candidate that should be valid."""
+        if self.initial_candidate:
+            return _candidate_in(self.initial_candidate)
+        if self.code_field and self.initial_code and self.initial_code.is_file():
+            return {self.code_field: read_text(self.initial_code, "the initial program")}
+        return None
 
     def keep_hidden_from(self, *shown: Path | None) -> None:
         for path in (each.resolve() for each in shown if each):
             beside_evaluator = self.hidden.name.lower().startswith("hidden") and path.is_relative_to(self.hidden)
-            if (self.hidden / "evaluate.py").is_relative_to(path) or beside_evaluator:
+            if self.evaluator.is_relative_to(path) or beside_evaluator:
                 raise InputError(
                     f"{path} would show the experimenter the hidden evaluator in {self.hidden}. Keep the two apart."
                 )
@@ -67,8 +120,18 @@ class Problem:
             self.submission_format,
             self.requirements,
             initial,
-            Tree.of(self.hidden, skip_links=True).digest,
+            self.hidden_files.digest,
         )
+
+
+def _candidate_in(file: Path) -> dict[str, Any]:
+    try:
+        candidate = json.loads(read_text(file, "the initial solution"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not usable JSON: {error}. Correct it, or remove it.") from None
+    if not isinstance(candidate, dict):
+        raise InputError(f"{file} must hold one JSON object, as a submission does. Correct it, or remove it.")
+    return candidate
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def rank_round(setup: Setup, earlier: Ranking, round: int, ended: list[Finished]
             places = grader.rank([each.standing.score or 0 for each in scored])
         scored = [scored[place] for place in places]
     ranked = [*scored, *unscored]
+    setup.lead.settle([each.best for each in scored if each.best])
     round_state = earlier.round_state | {RANKING: json.dumps({"entries": list(map(_entry, ranked))}) + "\n"}
     write_atomically(setup.folder.path / RANKING, round_state[RANKING])
     announcement = setup.folder.path / _announcement(round)

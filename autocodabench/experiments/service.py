@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import logging
 import math
 import re
 import threading
@@ -12,17 +11,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from autocodabench.core.errors import InputError
-from autocodabench.core.settings import settings
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.grader import Candidate, Graded, Grader
 from autocodabench.experiments.ledger import Entry, Ledger
 from autocodabench.experiments.sessions import GpuSessions, visible
-from autocodabench.experiments.workspace import Workspace
+from autocodabench.experiments.setup import Setup
 
-log = logging.getLogger("autocodabench")
 MAX_SUBMISSION_BYTES = 16 * 1024**2
 MAX_NESTING = 100
 GRACE_SECONDS = 10  # for a grading that is under way at the deadline
+_NOT_FINITE = re.compile(r"\s*[+-]?(nan|inf|infinity)\s*", re.I)
 _VAGUE = re.compile(r"v\d|(retry|rerun|tuned?|updated?|fix|bugfix|debug|minor|small|delay)\b", re.I)
 
 
@@ -33,10 +31,23 @@ class Refused(Exception):
 class Service:
     """Answers one experimenter's requests."""
 
-    def __init__(self, workspace: Workspace, grader: Grader, ledger: Ledger, budget: Budget, gpus: GpuSessions) -> None:
-        self._workspace, self._grader, self._ledger = workspace, grader, ledger
-        self._budget, self._gpus = budget, gpus
-        self._grader_seconds = settings().grader_seconds
+    def __init__(
+        self,
+        setup: Setup,
+        approach_id: str,
+        grader: Grader,
+        ledger: Ledger,
+        budget: Budget,
+        gpus: GpuSessions,
+        on_best: Callable[[Entry], None],
+    ) -> None:
+        self._setup = setup
+        self._id = approach_id
+        self._grader = grader
+        self._ledger = ledger
+        self._budget = budget
+        self._gpus = gpus
+        self._on_best = on_best
         self._grading = threading.Lock()
 
     def answer(self, kind: str, body: dict[str, Any]) -> tuple[int, Any]:
@@ -48,8 +59,8 @@ class Service:
             "gpu_release": lambda body: self.release_gpus(str(body["token"])),
         }
         try:
-            if body.get("approach_id", self._workspace.id) != self._workspace.id:
-                raise Refused(400, f"You may act only as {self._workspace.id}.")
+            if body.get("approach_id", self._id) != self._id:
+                raise Refused(400, f"You may act only as {self._id}.")
             return (200, handlers[kind](body)) if kind in handlers else (404, "No such path.")
         except Refused as refusal:
             return refusal.args[0], refusal.args[1]
@@ -65,13 +76,18 @@ class Service:
         with self._grading:
             if self._budget.left <= 0:
                 raise Refused(403, "The time budget is spent.")
+            if self._setup.lead.target_reached:
+                raise Refused(403, self._setup.lead.target_reached)
             best = self._ledger.best["score"] if self._ledger.best else None
-            seconds = min(self._grader_seconds, self._budget.left + GRACE_SECONDS)
+            seconds = min(self._setup.grader_seconds, self._budget.left + GRACE_SECONDS)
             graded = self._grader.grade(candidate, best, seconds, self._gpus.held_under(body.get("gpu_lock_token")))
             graded.public_metrics, graded.graded_at = _strict(graded.public_metrics), graded.graded_at or _now()
-            self._ledger.add(_entry(candidate, graded), better=graded.better)
-        if graded.better:
-            self._workspace.milestone(f"New best score: {graded.score!r} (submission {self._ledger.count}).")
+            entry = _entry(candidate, graded)
+            self._ledger.add(entry, better=graded.better)
+            if graded.better:
+                self._on_best(entry)
+                self._setup.lead.offer(entry, self._grader.rank)
+            self._setup.lead.heed(opt_target_met=graded.opt_target_met)
         if graded.failed:
             raise Refused(500, graded.error)
         return graded.model_dump(exclude={"better", "failed"}) | {"best_result_updated": graded.better}
@@ -84,9 +100,9 @@ class Service:
             "code_git_dirty": git["dirty"] and True,
             "code_commit_message": str(git["message"])[:2000],
         }
-        return Candidate(
-            self._workspace.id, str(body["submission_path"]), content, _solution_in(content), metadata, commit
-        )
+        solution = _solution_in(content)
+        path = str(body["submission_path"])
+        return Candidate(self._id, path, content, solution, metadata, commit, non_finite_place(solution))
 
     def _is_better(self, body: dict[str, Any]) -> dict[str, bool]:
         try:
@@ -96,10 +112,11 @@ class Service:
         return {"is_better": len(improvements) == 2}
 
     def _hold_gpus(self, body: dict[str, Any]) -> dict[str, str | None]:
-        ids, allowed = list(dict.fromkeys(body["gpu_ids"])), self._gpus.allowed
-        if not ids or not set(ids) <= set(allowed):
-            raise Refused(400, f"The GPUs allowed here are {allowed}, not {ids}.")
-        return {"token": self._gpus.try_hold(ids), "visible": visible(ids, allowed)}
+        try:
+            ids = self._gpus.checked(body["gpu_ids"])
+        except ValueError as error:
+            raise Refused(400, str(error)) from None
+        return {"token": self._gpus.try_hold(ids), "visible": visible(ids, self._gpus.allowed)}
 
 
 def _entry(candidate: Candidate, graded: Graded) -> Entry:
@@ -148,6 +165,17 @@ def _strict(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list):
         return [_strict(each, depth + 1) for each in value]
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def non_finite_place(value: Any) -> str:
+    """Such as ["circles"][3][0], or empty. `_strict` has made these numbers text, which float() would read too."""
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(each, str) and _NOT_FINITE.fullmatch(each):
+                return f"[{json.dumps(key)[:80]}]"
+            if isinstance(each, dict | list) and (place := non_finite_place(each)):
+                return f"[{json.dumps(key)[:80]}]{place}"
+    return ""
 
 
 def _now() -> str:

@@ -21,6 +21,12 @@ class GpuSessions:
         holders = self._pool.holders() if self._pool else {}
         return [{"id": gpu, "locked_by": holders.get(gpu), **memory_of(gpu)} for gpu in self.allowed]
 
+    def checked(self, asked: list[int]) -> list[int]:
+        ids = list(dict.fromkeys(asked))
+        if not ids or not set(ids) <= set(self.allowed):
+            raise ValueError(f"The GPUs allowed here are {self.allowed}, not {ids}.")
+        return ids
+
     def try_hold(self, ids: list[int]) -> str | None:
         with self._changing:
             release = self._pool.try_hold(ids, self._holder, self._image) if self._pool else None

@@ -3,9 +3,9 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import copy_context
 from typing import Any, NamedTuple
 
@@ -14,7 +14,9 @@ from autocodabench.sandbox.channel import Channel, converse
 from autocodabench.sandbox.outcome import Tail
 from autocodabench.sandbox.protocol import Program, Sandbox
 
-Answer = Callable[[str, dict[str, Any]], tuple[int, Any]]
+START_SECONDS = 60
+Reply = tuple[int, Any]  # an HTTP status, and a JSON value or a generator of pieces
+Answer = Callable[[str, dict[str, Any]], Reply]
 
 
 class Ran(NamedTuple):
@@ -32,14 +34,23 @@ class ShellDied(Exception):
 class Shell:
     """Runs commands in that container, and passes its requests on."""
 
-    def __init__(self, channel: Channel, answer: Answer, on_output: Callable[[str], None]) -> None:
+    def __init__(
+        self, channel: Channel, answer: Answer, on_output: Callable[[str], None], is_over: Callable[[], bool]
+    ) -> None:
+        """Once `is_over`, commands are stopped as if their time had run out."""
         self._channel, self._answer, self._on_output = channel, answer, on_output
+        self._is_over = is_over
+        self._offered: dict[str, Callable[[dict[str, Any]], Reply]] = {}
         self._results: queue.Queue[Any] = queue.Queue(8)
         self._tail, self._quiet = Tail(), False
         self._room = threading.Semaphore(16)  # a flood of requests waits in the container, not in our memory
         self._turn = threading.Lock()
         self.error: BaseException | None = None  # of ours, such as a full disk
         self.closing = False
+
+    def offer(self, kind: str, answer: Callable[[dict[str, Any]], Reply]) -> None:
+        """Answer one more kind of request, for as long as this container runs."""
+        self._offered[kind] = answer
 
     def run(self, command: list[str], seconds: float, stdin: str = "", *, quiet: bool = False) -> Ran:
         with self._turn:
@@ -50,13 +61,18 @@ class Shell:
             result = result if isinstance(result, dict) else {"exit_code": 127}
             return Ran(result.get("exit_code") or 0, bool(result.get("timed_out")), self._tail.text())
 
-    def order(self, order: dict[str, Any] | None, seconds: float = 60) -> Any:
+    def order(self, order: dict[str, Any] | None, seconds: float = START_SECONDS) -> Any:
         if order:
             self._channel.send(order)
         deadline = time.monotonic() + seconds
+        is_stopping = False
         while not self.error and (
             (self._channel.container.in_time() and time.monotonic() < deadline) or not self._results.empty()
         ):
+            if not is_stopping and self._is_over():
+                is_stopping = True
+                self._channel.send({"kind": "stop"})
+                deadline = min(deadline, time.monotonic() + 5)
             with suppress(queue.Empty):
                 return self._results.get(timeout=0.1)
         if self.error:
@@ -90,25 +106,34 @@ class Shell:
 
     def _serve(self, message: dict[str, Any]) -> None:
         try:
-            status, body = (
-                (503, "The iteration has ended.")
-                if self.closing
-                else self._answer(str(message["kind"]), message.get("body", {}))
-            )
-            self._channel.send({"kind": "answer", "number": message.get("number"), "status": status, "body": body})
+            status, body = self._reply_to(str(message["kind"]), message.get("body", {}))
+            answer = {"kind": "answer", "number": message.get("number"), "status": status}
+            if isinstance(body, Generator):
+                with closing(body):
+                    for piece in body:
+                        self._channel.send(answer | {"body": piece, "more": True})
+                body = ""
+            self._channel.send(answer | {"body": body})
         except Exception as error:
             self.error = error
         finally:
             self._room.release()
 
+    def _reply_to(self, kind: str, body: dict[str, Any]) -> Reply:
+        if self.closing:
+            return 503, "The iteration has ended."
+        return self._offered[kind](body) if kind in self._offered else self._answer(kind, body)
+
 
 @contextmanager
-def open_shell(sandbox: Sandbox, program: Program, answer: Answer, on_output: Callable[[str], None]) -> Iterator[Shell]:
+def open_shell(
+    sandbox: Sandbox, program: Program, answer: Answer, on_output: Callable[[str], None], is_over: Callable[[], bool]
+) -> Iterator[Shell]:
     """On leaving, the container is gone and every grading that it had begun is recorded."""
     shell = listener = None
     try:
         with converse(sandbox, program) as channel:
-            shell = Shell(channel, answer, on_output)
+            shell = Shell(channel, answer, on_output, is_over)
             listener = threading.Thread(target=copy_context().run, args=(shell.listen,), daemon=True)
             listener.start()
             yield shell

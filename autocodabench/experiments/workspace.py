@@ -12,11 +12,19 @@ from autocodabench.core.runs.folder import RunFolder
 from autocodabench.core.runs.places import WORKSPACE
 from autocodabench.experiments.ledger import BEST, FEEDBACK, HISTORY
 from autocodabench.experiments.problem import Hypothesis, Problem, solver_files
+from autocodabench.sandbox.channel import our_script
 from autocodabench.sandbox.protocol import Mount
 
 INSIDE = Path(__file__).with_name("inside")
 MAX_LOG_BYTES = 64 * 1024**2
 _NOBODY = 65534
+
+
+def inside_scripts(scratch: Path, main: str, *imported: str) -> tuple[list[str], Mount]:
+    """The command and the mount that run one of our scripts, with those that it imports beside it."""
+    for name in imported:
+        our_script(INSIDE / name, scratch, Path(main).stem)
+    return our_script(INSIDE / main, scratch)
 
 
 def write_inputs(run: RunFolder, problem: Problem) -> None:
@@ -26,7 +34,7 @@ def write_inputs(run: RunFolder, problem: Problem) -> None:
     write_atomically(run.path / "inputs/submission_format.md", problem.submission_format)
     if problem.initial_code:
         open_input(problem.initial_code).extract(run.path / "inputs/initial_code")
-    for name in ("eureka_submit.py", "eureka.py", "gpu_helpers.py"):
+    for name in ("eureka_submit.py", "eureka.py", "eureka_mcp.py", "gpu_helpers.py"):
         write_atomically(run.path / "eval" / name, (INSIDE / name).read_bytes())
 
 

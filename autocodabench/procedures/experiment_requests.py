@@ -14,6 +14,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import ApproachResult, ExperimentResult
 from autocodabench.core.runs.places import WORKSPACE
+from autocodabench.experiments.lead import BEST_SOLUTION, Target
 from autocodabench.experiments.problem import Hypothesis, Problem, read_hypotheses, solver_files
 from autocodabench.procedures.inputs import keep_keys_from, path_of
 from autocodabench.procedures.options import Argument, Option
@@ -27,15 +28,17 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
     """What approach and search have in common."""
 
     strangers_code = ("problem", "solver")
-    places = ("run_logs", "transcripts", *WORKSPACE)
+    places = ("run_logs", "transcripts", BEST_SOLUTION, *WORKSPACE)
     checked_with_manifest = True
 
     problem: Annotated[str, Argument("The problem's folder, with its hidden evaluator.")]
     time_limit: Annotated[str, Option("The time budget of each approach, such as 10m.", "TIME")]
     solver: Annotated[str, Option("Your own experimenter: a Python file, or a folder with main.py.", "PATH")] = ""
+    agent: Annotated[str, Option("A coding agent as experimenter. The brief is its standard input.", "COMMAND")] = ""
+    target: Annotated[str, Option("End at this score, or with 'met' when the evaluator says so.", "SCORE")] = ""
     data: Annotated[str, Option("A folder for experimenter and grader, read-only at /data.", "DIR")] = ""
     max_iterations: Annotated[int, Option("End an approach after this many.", "N")] = 0
-    gpu: Annotated[bool, Option("Offer this host's GPUs through gpu_session.")] = False
+    gpu: Annotated[bool, Option("Offer this host's GPUs through gpu_run and gpu_session.")] = False
 
     @cached_property
     def loaded(self) -> Problem:
@@ -44,6 +47,18 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
     @property
     def seconds(self) -> float:
         return duration(self.time_limit)
+
+    @property
+    def goal(self) -> Target:
+        word = self.target.strip().lower()
+        if not word:
+            return None
+        if word in ("met", "opt_target_met"):
+            return "met"
+        with suppress(ValueError):
+            if math.isfinite(float(word)):
+                return float(word)
+        raise InputError(f"--target {self.target!r} cannot be used. Give a score, such as 2.635, or the word met.")
 
     @property
     def data_folder(self) -> Path | None:
@@ -71,16 +86,25 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
             raise InputError("--max-iterations cannot be negative.")
         if data and not data.is_dir():
             raise InputError(f"--data {self.data}: no such folder.")
-        if not self.chosen_model and not (self.ideas and all(idea.solver for idea in self.ideas)):
-            raise InputError(
-                f"{self.command} needs an experimenter and hypotheses. Give --solver PATH with your hypotheses, or"
-                " --model."
-            )
+        _ = self.goal, problem.initial_solution  # refused now, if they cannot be read
+        self.require_experimenter()
         keep_keys_from(data)
         problem.keep_hidden_from(data, self.solver_path, problem.initial_code, *(idea.solver for idea in self.ideas))
         if data and self.folder.resolve().is_relative_to(data):
             raise InputError(
                 f"--data {data} holds the run folder, so approaches could read each other. Choose another --out."
+            )
+
+    def require_experimenter(self) -> None:
+        if self.agent and self.solver:
+            raise InputError("--agent and --solver each name the experimenter. Give one of them.")
+        if self.agent and (not self.agent.strip() or "\0" in self.agent):
+            raise InputError("--agent needs a shell command.")
+        has_own = self.ideas and (self.agent or all(idea.solver for idea in self.ideas))
+        if not self.chosen_model and not has_own:
+            raise InputError(
+                f"{self.command} needs an experimenter and hypotheses. Give --solver PATH or --agent COMMAND with your"
+                " hypotheses, or --model."
             )
 
     @cached_property
@@ -100,7 +124,7 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
             self.solver_path and solver_files(self.solver_path).digest,
             data,
             self.image,
-            self.model_dump(include={"id", "approaches"}),
+            self.model_dump(include={"id", "approaches"}) | ({"agent": self.agent} if self.agent else {}),
         )
 
     def _contents(self) -> object:
@@ -152,6 +176,8 @@ class SearchRequest(ExperimentRequest):
 
     @property
     def per_round(self) -> int:
+        if self.approaches and self.chosen_model:
+            return self.approaches
         if not self.ideas:
             return self.approaches or PROPOSED_PER_ROUND
         return min(self.approaches or WRITTEN_PER_ROUND, len(self.ideas))
@@ -163,6 +189,8 @@ class SearchRequest(ExperimentRequest):
         return self.rounds or math.ceil(len(self.ideas) / self.per_round)
 
     def written_for(self, round: int) -> list[Hypothesis]:
-        """The files are taken in turn, and from the start again once all have run."""
+        """The files are taken in turn, and from the start again once all have run, unless a model can take over."""
         first = (round - 1) * self.per_round
+        if self.chosen_model and (first >= len(self.ideas) or self.per_round > len(self.ideas)):
+            return self.ideas[first:]
         return [self.ideas[place % len(self.ideas)] for place in range(first, first + self.per_round)]

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from autocodabench.core.findings import finding
 from autocodabench.core.results import ApproachResult, ExperimentResult, Failure
-from autocodabench.experiments.approach import Approach, Experimenter, Solver
+from autocodabench.experiments.approach import Approach, Experimenter
 from autocodabench.experiments.gpus import GpuPool, driver_count
+from autocodabench.experiments.preflight import Preflight
 from autocodabench.experiments.problem import Hypothesis
-from autocodabench.experiments.ranking import Ranking, announce, rank_round
+from autocodabench.experiments.ranking import Finished, Ranking, announce, rank_round
 from autocodabench.experiments.setup import Allowance, Setup
+from autocodabench.experiments.solver import Solver
 from autocodabench.procedures.describing import describe_tools
 from autocodabench.procedures.experiment_requests import ExperimentRequest, SearchRequest
 from autocodabench.procedures.recording import Run
@@ -31,33 +33,38 @@ def choose_image(run: Run[ExperimentResult], request: ExperimentRequest) -> Imag
 def prepare_workspace(
     run: Run[ExperimentResult], request: ExperimentRequest, image: Image, gpus: GpuPool | None, *, one_approach: bool
 ) -> Setup:
-    allowance = Allowance(request.seconds, request.max_iterations)
+    allowance = Allowance(request.seconds, request.max_iterations, request.goal)
     data = request.data_folder
     return Setup(run.folder, run.sandbox, image, request.loaded, data, gpus, allowance, one_approach=one_approach)
 
 
-def experimenter_for(hypothesis: Hypothesis, assistant: "Assistant | None") -> Experimenter:
-    if hypothesis.solver or not assistant:
-        return Solver()
-    from autocodabench.agents.experimenter import ModelExperimenter  # slow to import, and most runs have no model
+def experimenter_for(hypothesis: Hypothesis, request: ExperimentRequest, assistant: "Assistant | None") -> Experimenter:
+    # The imports are slow, and most runs have neither an agent nor a model.
+    if request.agent and not hypothesis.solver:
+        from autocodabench.agents.command_agent import CommandAgent
 
-    return ModelExperimenter(assistant)
+        return CommandAgent(request.agent, assistant.provider if assistant else None)
+    if assistant and not hypothesis.solver:
+        from autocodabench.agents.experimenter import ModelExperimenter
+
+        return ModelExperimenter(assistant)
+    return Solver()
 
 
 def propose(
     setup: Setup, request: SearchRequest, round: int, earlier: Ranking, assistant: "Assistant | None"
 ) -> list[Approach]:
-    """A round's approaches. There are none if the model has run out of ideas, and there is a result already."""
+    """A round's approaches. There are none if the model has run out of ideas, and there were earlier rounds."""
     try:
         hypotheses = _hypotheses(setup, request, round, earlier, assistant)
     except Failure as failure:
-        if earlier.best is None:
+        if not earlier.finished:
             raise
         log.info("The search ends here. %s", failure)
         return []
     announce(setup, round, hypotheses)
     return [
-        Approach(setup, earlier, each.id_in(round), round, each, experimenter_for(each, assistant))
+        Approach(setup, earlier, each.id_in(round), round, each, experimenter_for(each, request, assistant))
         for each in hypotheses
     ]
 
@@ -65,13 +72,22 @@ def propose(
 def _hypotheses(
     setup: Setup, request: SearchRequest, round: int, earlier: Ranking, assistant: "Assistant | None"
 ) -> list[Hypothesis]:
-    """The user's own come first. Once they have all run, a model writes new ones from the ranking."""
-    have_all_run = (round - 1) * request.per_round >= len(request.ideas)
-    if not assistant or not have_all_run:
-        return request.written_for(round)
-    from autocodabench.agents.experimenter import propose_hypotheses
+    """The user's own come first. A model writes those that the round still lacks."""
+    written = request.written_for(round)
+    lacking = request.per_round - len(written)
+    if not assistant or not lacking:
+        return written
+    from autocodabench.agents.proposer import Wanted, propose_hypotheses
 
-    return propose_hypotheses(assistant, setup, earlier, round, request.per_round, request.solver_path)
+    wanted = Wanted(round, lacking, bool(request.approaches), written, request.solver_path)
+    return [*written, *propose_hypotheses(assistant, setup, earlier, wanted)]
+
+
+def is_worth_another_round(setup: Setup, last_round: list[Approach], assistant: "Assistant | None") -> bool:
+    """After a round with no valid result, only a model can do better, by learning from it."""
+    if setup.lead.target_reached or any(each.is_only_paused for each in last_round):
+        return False
+    return bool(assistant) or any(each.ledger.best for each in last_round)
 
 
 def rank(setup: Setup, earlier: Ranking, approaches: list[Approach]) -> Ranking:
@@ -85,6 +101,9 @@ class SearchProgress:
     assistant: "Assistant | None" = None
     gpus: GpuPool | None = None
     image: Image | None = None
+    setup: Setup | None = None
+    preflight: Preflight = field(default_factory=Preflight)
+    approaches: list[Approach] = field(default_factory=list)  # of the latest round
     ranking: Ranking = field(default_factory=Ranking)
 
     def result(self, *, interrupted: bool) -> ExperimentResult:
@@ -101,23 +120,35 @@ class SearchProgress:
             fix = "Install the driver, or unset the variable."
             result.findings.append(finding("no-gpu-driver", message, fix, "AUTOCODABENCH_GPUS"))
         describe_tools(result, self.image, self.assistant)
-        result.best = self.ranking.best
-        result.ranking = [each.standing for each in self.ranking.ranked]
-        for each in self.ranking.finished:
+        result.preflight = self.preflight.checks
+        result.findings += self.preflight.findings
+        if self.setup and (best := self.setup.lead.best):
+            result.best = best
+            result.best_solution_path = str(self.setup.lead.file)
+        for each in self._so_far():
+            result.ranking.append(each.standing)
             result.findings += each.findings
+
+    def _so_far(self) -> list[Finished]:
+        """The best first, with those that are still running or were cut short."""
+        ranking = self.ranking
+        unranked = [each for each in self.approaches if each.has_begun and each.id not in ranking.approach_ids]
+        if not unranked or not self.setup:
+            return ranking.ranked
+        places = {best["approach_id"]: place for place, best in enumerate(self.setup.lead.bests)}
+        everyone = [*ranking.ranked, *(each.finished() for each in unranked)]
+        return sorted(everyone, key=lambda each: places.get(each.standing.approach_id, len(places)))
 
 
 @dataclass
 class ApproachProgress(SearchProgress):
     """What the steps of approach have returned so far."""
 
-    approach: Approach | None = None
-
     def result(self, *, interrupted: bool) -> ApproachResult:
         result = ApproachResult()
         self._describe(result)
-        if self.approach:
-            result.approach_dir = str(self.approach.workspace.folder)
+        if self.approaches:
+            result.approach_dir = str(self.approaches[0].workspace.folder)
         if result.ranking:
             result.submissions = result.ranking[0].submissions
         return result

@@ -11,6 +11,14 @@ from autocodabench.core.memo import remembered
 from autocodabench.core.text import is_utf8, shown_name
 from autocodabench.core.working_folder import env_file_values
 
+_OTHER_VARIABLES = {
+    "AZURE": ("OPENAI_API_VERSION",),
+    "BEDROCK": ("AWS_",),
+    "COHERE": ("CO_",),
+    "GATEWAY": ("PYDANTIC_AI_GATEWAY_",),
+    "HUGGINGFACE": ("HF_",),
+}
+
 
 def path_of(text: str) -> Path:
     return Path(text).expanduser().absolute()
@@ -33,9 +41,11 @@ def require_utf8(path: str) -> None:
 
 def take_keys_from_env_file(model: str) -> str:
     """Put the variables of the model's provider into the environment, and return what they start with."""
-    provider = re.split(r"[-:]", model)[0].upper()
+    provider = re.split(r"[-:/]", model)[0].upper()
+    starts = (f"{provider}_", *_OTHER_VARIABLES.get(provider, ()))
     for name, value in env_file_values().items():
-        if name.startswith(f"{provider}_") and value:
+        is_a_key = name.endswith("_API_KEY") and not name.startswith("PREFECT_")  # whatever its provider
+        if value and (name.startswith(starts) or is_a_key):
             os.environ.setdefault(name, value)
     return provider
 

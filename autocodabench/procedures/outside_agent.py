@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autocodabench.agents.author import brief
 from autocodabench.agents.author_tools import AuthorTools
+from autocodabench.agents.conversation import prompt
 from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import remove
 from autocodabench.core.results import BundleResult, Failure
@@ -69,7 +70,7 @@ class RunTools:
         request = _AgentBuild(plan=plan, data=data, out=out, image=image, author="model")
         self._build = _OpenBuild(request, self._render)
         self._last = request
-        return brief(self._build.tools)
+        return f"{prompt('author')}\n\n{brief(self._build.tools)}"
 
     def autocodabench_zip_bundle(self) -> str:
         """Zip the bundle and end the run.

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from autocodabench.core.results import Attempt, ExperimentResult, PhaseRow, Result, SolutionRun, Standing
-from autocodabench.core.text import printable
+from autocodabench.core.text import printable, spending
 from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
 MAX_SHOWN = 20_000  # characters of each log or output
@@ -23,13 +23,18 @@ _environment = Environment(
 )
 
 
-def as_html(result: Result) -> str:
-    """A section is shown if the result has the key that it is made from."""
+def as_html(result: Result, *, running: bool = False) -> str:
+    """A section is shown if the result has the key that it is made from. A `running` page reloads itself."""
     summary = summarise(result)
+    if running:
+        summary.verdict = _so_far(result)
+        summary.facts.pop("To resume", None)
     attempts: list[Attempt] = getattr(result, "attempts", [])
     ranking: list[Standing] = result.ranking if isinstance(result, ExperimentResult) else []
     return _environment.get_template("report.html.jinja").render(
         result=result,
+        status="running" if running else result.status,
+        spending=spending,
         verdict=summary.verdict,
         understood=summary.understood,
         questions=[(heading_of(each), each) for each in summary.questions],
@@ -51,6 +56,11 @@ def as_html(result: Result) -> str:
         attempts=[(each, _logs(Path(each.logs_dir))) for each in attempts],
         notebooks=list(map(_cells, _last_notebooks(attempts))),
     )
+
+
+def _so_far(result: Result) -> str:
+    scores = result.main_scores()
+    return f"The best so far: {scores_text(scores)}." if scores else "There is no valid result yet."
 
 
 def _last_notebooks(attempts: list[Attempt]) -> list[Path]:

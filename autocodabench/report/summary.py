@@ -29,7 +29,7 @@ from autocodabench.core.results import (
     ValidateResult,
 )
 from autocodabench.core.site_results import PublishResult, PullResult, SiteChange
-from autocodabench.core.text import listing, shorten
+from autocodabench.core.text import listing, shorten, spending
 from autocodabench.ranking.plot import ranking_plot
 from autocodabench.report import leaderboard
 from autocodabench.report.progress import progress_plot
@@ -230,12 +230,21 @@ def _experiments(result: ExperimentResult, summary: Summary) -> None:
     _tools(result, summary)
     if result.best:
         summary.verdict = f"The best score is {result.best['score']!r}, by {result.best['approach_id']}."
+        summary.add_facts({"Description": shorten(str(result.best.get("description", "")), 1000)})
+        summary.add_facts({"Best solution": result.best_solution_path})
+    if result.ranking:
+        more = "resumes it" if result.status == "error" else "with a larger --time-limit goes on from here"
+        summary.add_facts({"To resume": f"The same command {more}."})
+    summary.add_lists({"Preflight": [f"{each.name}: {each.outcome}" for each in result.preflight]})
     places = []
     for place, each in enumerate(result.ranking, 1):
         score = "no valid result" if each.score is None else repr(each.score)
-        places.append(f"{place}. {each.approach_id}: {score}, from {each.submissions} submissions. {each.ended}")
+        effort = ", ".join(filter(None, [f"{each.submissions} submissions", spending(each.tokens, each.cost)]))
+        places.append(f"{place}. {each.approach_id}: {score}, from {effort}. {each.ended}")
     summary.add_lists({"Ranking": places})
-    shown = {"approach_id", "round", "score", "status", "submissions"}
+    speakers = [each for each in result.ranking if each.closing_words]
+    summary.add_lists({"Closing words": [f"{each.approach_id}: {each.closing_words}" for each in speakers]})
+    shown = {"approach_id", "round", "score", "status", "submissions", "tokens", "cost"}
     summary.score_table = [each.model_dump(include=shown) for each in result.ranking]
     summary.plot = progress_plot(result.ranking)
 

@@ -117,7 +117,7 @@ class Images(Protocol):
     def digests(self, name: str) -> set[str]:
         """Those under which the local image was pulled from this name's repository, or pushed to it."""
 
-    def build_ours(self, packages: list[str] | None = None, tag: str = "") -> str:
+    def build_ours(self, packages: list[str] | None = None, tag: str = "", *, compiler: bool = False) -> str:
         """Build our image, with these packages on top, unless it is there already. Return its name."""
 
     def architecture(self, image: str = "") -> str:

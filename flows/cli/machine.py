@@ -36,13 +36,14 @@ def build_image(
     tag: Annotated[
         str, Option(metavar="NAME", help="Its name.  [default: autocodabench-cpu:1, then the packages]")
     ] = "",
+    compiler: Annotated[bool, Option("--compiler", help="Add gcc, g++, make and Python's headers.")] = False,
     debug: Debug = False,
 ) -> None:
     """Build our image, unless it is there already, and print its name."""
     with reporting("image", debug=debug):
         from autocodabench.sandbox.backend import open_images
 
-        typer.echo(open_images().build_ours(packages, tag))
+        typer.echo(open_images().build_ours(packages, tag, compiler=compiler))
 
 
 def push_image(

@@ -1,4 +1,4 @@
-"""The commands that work on plans and bundles without being flows: spec, validate and mcp."""
+"""The commands that work on plans, bundles and runs without being flows: spec, validate, steer and mcp."""
 
 import json as jsonlib
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from autocodabench.core.errors import InputError
+from autocodabench.core.errors import InputError, Stopped
 from autocodabench.core.working_folder import pass_over_if_inside
 from flows.cli.console import Debug, Format, Json, annotate, reporting, show
 
@@ -72,17 +72,39 @@ def validate(
         show(result, json=json)
 
 
+def steer(
+    run: Annotated[str, Argument(help="The run folder of an approach or a search.")],
+    text: Annotated[str, Argument(help="The note.")],
+    debug: Debug = False,
+) -> None:
+    """Add a note that a run's experimenters get at their next turn."""
+    with reporting("steer", debug=debug):
+        from autocodabench.experiments.notes import add_note
+
+        add_note(Path(run).expanduser(), text)
+        typer.echo("The experimenters get it at their next turn, now or when the run is resumed.")
+
+
 def mcp(debug: Debug = False) -> None:
-    """Serve the bundle tools over stdio, for your own coding agent."""
+    """Serve the bundle and experiment tools over stdio, for your own coding agent."""
     with reporting("mcp", debug=debug):
         from autocodabench.agents.author_tools import AuthorTools
         from autocodabench.agents.mcp import serve
         from autocodabench.core.results import Failure
         from autocodabench.procedures.outside_agent import RunTools
+        from autocodabench.procedures.outside_experimenter import ApproachTools
         from autocodabench.report.html import as_html
 
         runs = RunTools(as_html)
+        approaches = ApproachTools(as_html)
+
+        def after_cancel() -> None:
+            runs.close(Failure("The agent cancelled a tool."))
+            approaches.close(Stopped("The agent cancelled a tool."))
+
+        toolboxes = {RunTools: lambda: runs, AuthorTools: runs.author_tools, ApproachTools: lambda: approaches}
         try:
-            serve({RunTools: lambda: runs, AuthorTools: runs.author_tools})
+            serve(toolboxes, after_cancel)
         finally:
             runs.close(Failure("The agent ended without zipping the bundle."))
+            approaches.close()

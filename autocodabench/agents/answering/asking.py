@@ -9,7 +9,7 @@ from autocodabench.agents.answering.merging import ColumnsOf
 from autocodabench.agents.answering.phase_count import count_by_rules
 from autocodabench.agents.answering.settling import Answered, settle
 from autocodabench.agents.conversation import Assistant, Conversation, prompt
-from autocodabench.agents.provider import ModelGaveUp
+from autocodabench.agents.faults import ModelGaveUp
 from autocodabench.agents.stated import leaves_of, stated_in
 from autocodabench.spec.model import json_schema
 from autocodabench.spec.reading import Reading

@@ -23,9 +23,10 @@ def main() -> None:
         f"Time Budget: {clock(total)} total | Elapsed: {clock(elapsed)} | Remaining: {clock(total - elapsed)} |"
         f" {min(100, 100 * elapsed / total):.0f}% used"
     )
-    if os.path.exists(os.path.join(folder, "warning.txt")):
-        with open(os.path.join(folder, "warning.txt")) as file:
-            sys.stderr.write(file.read())
+    for name in ("warning.txt", "notes.txt"):
+        if os.path.exists(os.path.join(folder, name)):
+            with open(os.path.join(folder, name), "rb") as notice:
+                sys.stderr.buffer.write(notice.read())
 
 
 if __name__ == "__main__":

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import base64
-import functools
 import importlib
 import json
-import math
 import os
 import select
 import shutil
 import signal
+import socket
 import sys
 import time
 import traceback
@@ -19,119 +17,127 @@ import types
 from contextlib import suppress
 from typing import Any
 
-EVALUATOR = "/hidden_eval/evaluate.py"
+if __name__ == "__main__":
+    import eureka_grading  # type: ignore[import-not-found]
+    import eureka_openevolve  # type: ignore[import-not-found]
+    import eureka_verdicts  # type: ignore[import-not-found]
+
+EVALUATOR = os.environ.get("EUREKA_EVALUATOR", "/hidden_eval/evaluate.py")
+PROGRAM_SUFFIX = os.environ.get("EUREKA_OPENEVOLVE_SUFFIX")  # only for a problem of OpenEvolve's
 MAX_RESULT_BYTES = 4 * 1024 * 1024
+
+
+class Controller:
+    """Our standard input and output, moved to where the evaluator's own printing cannot disturb them."""
+
+    def __init__(self) -> None:
+        self.requests = os.fdopen(os.dup(0), "rb")
+        self.replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def send(self, line: bytes) -> None:
+        self.replies.write(line)
+        self.replies.flush()
+
+    def pass_on(self, caller: socket.socket) -> None:
+        """One call of run_candidate."""
+        with caller, caller.makefile("rb") as lines, suppress(OSError, ValueError):
+            self.send(json.dumps({"candidate": json.loads(lines.readline())}).encode() + b"\n")
+            caller.sendall(self.requests.readline())
 
 
 def preload(tree: ast.Module) -> None:
     """Import the evaluator's libraries once. Its own code, and its siblings', runs anew in each fork."""
+    names = []
     for node in ast.walk(tree):
-        names = (
-            [each.name for each in node.names]
-            if isinstance(node, ast.Import)
-            else [node.module]
-            if isinstance(node, ast.ImportFrom)
-            else []
-        )
-        for name in names:
-            with suppress(Exception):
-                importlib.import_module(name or "")
+        if isinstance(node, ast.Import):
+            names += [each.name for each in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+    for name in names:
+        with suppress(Exception):
+            importlib.import_module(name)
 
 
-def flag(result: dict[str, Any], key: str, alias: str, default: bool) -> bool:
-    value = result.get(key) if result.get(key) is not None else result.get(alias)
-    return default if value is None else str(value).strip().lower() in ("true", "yes", "1", "1.0")
-
-
-def grade(evaluator: Any, request: dict[str, Any]) -> dict[str, Any]:
-    path = "/tmp/submission/" + os.path.basename(request["name"])
-    os.mkdir(os.path.dirname(path))
-    with open(path, "wb") as file:
-        file.write(base64.b64decode(request["content"]))
-    result = evaluator.grade_submission(path, request["context"])
-    if str(result["score"]).lower() in ("true", "false"):
-        raise TypeError("score is a boolean")
-    valid = flag(result, "valid", "correct", True)
-    score = math.nan if result["score"] is None and not valid else float(result["score"])
-    valid = valid and math.isfinite(score)
-    return {
-        "score": score if math.isfinite(score) else None,
-        "valid": valid,
-        "opt_target_met": valid and flag(result, "opt_target_met", "target_met", False),
-        "message": str(result.get("message") or ""),
-        "error": str(result.get("error") or ("" if math.isfinite(score) else "The score is not finite.")),
-        "public_metrics": result["public_metrics"] if isinstance(result.get("public_metrics"), dict) else {},
-        "graded_at": str(result.get("graded_at") or ""),
-        "better": valid and (request["best"] is None or bool(evaluator.is_better(score, request["best"]))),
-    }
-
-
-def improvements(evaluator: Any, request: dict[str, Any]) -> list[int]:
-    scores, found = request["scores"], []  # type: ignore[var-annotated]
-    for position, score in enumerate(scores):
-        if not found or evaluator.is_better(score, scores[found[-1]]):
-            found.append(position)
-    return found
-
-
-def rank(evaluator: Any, request: dict[str, Any]) -> list[int]:
-    def compare(one: int, other: int) -> int:
-        first, second = request["scores"][one], request["scores"][other]
-        return int(bool(evaluator.is_better(second, first))) - int(bool(evaluator.is_better(first, second)))
-
-    return sorted(range(len(request["scores"])), key=functools.cmp_to_key(compare))
+def load(code: types.CodeType) -> Any:
+    folder, file = os.path.split(EVALUATOR)
+    name = os.path.splitext(file)[0]
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = EVALUATOR
+    sys.path.append(folder)
+    if PROGRAM_SUFFIX is not None:
+        os.chdir(folder)
+    exec(code, module.__dict__)
+    if PROGRAM_SUFFIX is not None:
+        return eureka_openevolve.Adapted(module, PROGRAM_SUFFIX)
+    for function in ("grade_submission", "is_better"):
+        if not callable(getattr(module, function, None)):
+            raise NameError(f"{file} has no function {function}")
+    return module
 
 
 def in_child(code: types.CodeType, request: dict[str, Any]) -> dict[str, Any]:
     try:
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(int.from_bytes(os.urandom(4), "big"))
-        sys.path.append(os.path.dirname(EVALUATOR))
-        evaluator = sys.modules["evaluate"] = types.ModuleType("evaluate")
-        evaluator.__file__ = EVALUATOR
-        exec(code, evaluator.__dict__)
-        for name in ("grade_submission", "is_better"):
-            if not callable(getattr(evaluator, name, None)):
-                raise NameError(f"evaluate.py has no function {name}")
-        return {
-            "result": {"grade": grade, "improvements": improvements, "rank": rank}[request["kind"]](evaluator, request)
-        }
+        evaluator = load(code)
+        eureka_grading.allows_non_finite = eureka_verdicts.allows_non_finite(evaluator)
+        try:
+            return {"result": eureka_verdicts.QUESTIONS[request["kind"]](evaluator, request)}
+        except eureka_grading.CandidateError as error:
+            if request["kind"] != "grade":
+                raise
+            return {"result": eureka_verdicts.invalid(str(error))}
     except BaseException as error:
         return {"failure": f"crashed with {type(error).__name__}", "trace": traceback.format_exc()[-20000:]}
 
 
-def forked(code: types.CodeType, request: dict[str, Any], ours: list[int]) -> bytes:
+def as_json(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def forked(code: types.CodeType, request: dict[str, Any], controller: Controller) -> bytes:
     reading, writing = os.pipe()
-    child = os.fork()
-    if not child:
-        try:
-            for descriptor in [*ours, reading]:
-                os.close(descriptor)
-            answer = json.dumps(
-                in_child(code, request),
-                skipkeys=True,
-                default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value),
-            )
-            with os.fdopen(writing, "w") as pipe:
-                pipe.write(answer + "\n")
-        finally:
-            os._exit(0)
-    os.close(writing)
-    reply, deadline, failure = b"", time.monotonic() + request["seconds"], ""
-    while not reply.endswith(b"\n") and not failure:
-        ready = select.select([reading], [], [], max(0, deadline - time.monotonic()))[0]
-        chunk = os.read(reading, 1 << 16) if ready else None
-        reply += chunk or b""
-        failure = (
-            f"timed out after {request['seconds']:.0f} s"
-            if chunk is None
-            else "died, perhaps out of memory"
-            if not chunk
-            else ""
-        )
-        failure = "returned more than 4 MiB" if len(reply) > MAX_RESULT_BYTES else failure
-    os.close(reading)
-    return json.dumps({"failure": failure}).encode() + b"\n" if failure else reply
+    eureka_grading.address = "\0" + os.urandom(16).hex()  # a socket with no file
+    with socket.socket(socket.AF_UNIX) as calls, os.fdopen(reading, "rb"):
+        calls.bind(eureka_grading.address)
+        calls.listen(128)
+        if not os.fork():
+            try:
+                for descriptor in (controller.requests.fileno(), controller.replies.fileno(), reading):
+                    os.close(descriptor)
+                answer = json.dumps(in_child(code, request), skipkeys=True, default=as_json)
+                with os.fdopen(writing, "w") as pipe:
+                    pipe.write(answer + "\n")
+            finally:
+                os._exit(0)
+        os.close(writing)
+        return await_answer(reading, calls, controller, request["seconds"])
+
+
+def await_answer(pipe: int, calls: socket.socket, controller: Controller, seconds: float) -> bytes:
+    answer = b""
+    deadline = time.monotonic() + seconds
+    while not answer.endswith(b"\n"):
+        left = deadline - time.monotonic()
+        ready = select.select([pipe, calls.fileno()], [], [], left)[0] if left > 0 else []
+        if not ready:
+            return failure(f"timed out after {seconds:.0f} s")
+        if pipe not in ready:
+            controller.pass_on(calls.accept()[0])
+            continue
+        chunk = os.read(pipe, 1 << 16)
+        if not chunk:
+            return failure("died, perhaps out of memory")
+        answer += chunk
+        if len(answer) > MAX_RESULT_BYTES:
+            return failure("returned more than 4 MiB")
+    return answer
+
+
+def failure(text: str) -> bytes:
+    return json.dumps({"failure": text}).encode() + b"\n"
 
 
 def clean_up(survivors: set[str]) -> None:
@@ -141,24 +147,26 @@ def clean_up(survivors: set[str]) -> None:
             os.waitpid(int(process), 0)
     for folder in ("/tmp", "/dev/shm"):
         for entry in os.scandir(folder):
-            shutil.rmtree(entry.path, ignore_errors=True) if entry.is_dir(follow_symlinks=False) else os.remove(
-                entry.path
-            )
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path, ignore_errors=True)
+            else:
+                os.remove(entry.path)
 
 
 def main() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    controller = Controller()
     del sys.path[0]
     with open(EVALUATOR, "rb") as file:
         tree = ast.parse(file.read(), EVALUATOR)
     code = compile(tree, EVALUATOR, "exec", dont_inherit=True)
-    preload(tree)
+    if PROGRAM_SUFFIX is not None:
+        eureka_openevolve.offer_result_class()
+    # Some libraries start CUDA on import, and a fork cannot use it after that.
+    if not os.environ.get("CUDA_VISIBLE_DEVICES"):
+        preload(tree)
     survivors = set(os.listdir("/proc"))
-    for line in requests:
-        replies.write(forked(code, json.loads(line), [requests.fileno(), replies.fileno()]))
-        replies.flush()
+    for line in controller.requests:
+        controller.send(forked(code, json.loads(line), controller))
         clean_up(survivors)
 
 

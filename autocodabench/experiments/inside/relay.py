@@ -1,4 +1,4 @@
-"""Runs the controller's commands, and carries grading and GPU calls from this container's loopback to it over stdio.
+"""Runs the controller's commands, and carries calls from this container's loopback to it over stdio.
 
 Nothing here is trusted: the controller knows which approach is speaking from the container, and checks all else again.
 """
@@ -30,6 +30,10 @@ FOLDER = f"/workspace/approach_details/{APPROACH}"
 TOKEN = os.urandom(16).hex()
 _numbers, _sending = itertools.count(), threading.Lock()
 _waiting: dict[int, queue.Queue[Any]] = {}
+_stopped = threading.Event()  # the controller has no more use for any command
+_repository: Any = None
+SESSION = "/tmp/.eureka.json"
+MAX_MODEL_REQUEST_BYTES = 24 * 1024**2
 
 
 class Refused(Exception):
@@ -65,12 +69,16 @@ def send(**message: Any) -> None:
         sys.stdout.flush()
 
 
-def ask(kind: str, body: dict[str, Any], seconds: float | None = None) -> Any:
-    number, answers = next(_numbers), queue.Queue()  # type: ignore[var-annotated]
-    _waiting[number] = answers
+def begin_asking(kind: str, body: dict[str, Any]) -> queue.Queue[Any]:
+    number = next(_numbers)
+    answers = _waiting[number] = queue.Queue()
     send(kind=kind, number=number, body=body)
+    return answers
+
+
+def ask(kind: str, body: dict[str, Any], seconds: float | None = None) -> Any:
     try:
-        answer = answers.get(timeout=seconds)
+        answer = begin_asking(kind, body).get(timeout=seconds)
     except queue.Empty:
         raise Refused(504, "You stopped waiting. The score will still be recorded.") from None
     if answer["status"] != 200:
@@ -85,7 +93,7 @@ def grade(body: dict[str, Any], seconds: float | None = None) -> Any:
     with open(path, "rb") as file:  # the snapshot: these bytes are graded and recorded, whatever happens to the file
         content = file.read(int(os.environ["EUREKA_MAX_SUBMISSION_BYTES"]) + 1)
     snapshot = {"submission_path": os.path.relpath(path, "/workspace"), "content": base64.b64encode(content).decode()}
-    graded = ask("grade", {**body, **snapshot, "git": Repository(FOLDER + "/code").state()}, seconds)
+    graded = ask("grade", {**body, **snapshot, "git": _repository.state()}, seconds)
     with suppress(OSError):
         os.remove(path)
     return graded
@@ -125,17 +133,49 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         try:
-            self.reply(
-                200, json.dumps(self.answer(self.rfile.read(int(self.headers.get("Content-Length", 0)))), indent=2)
-            )
+            raw = self.read_body()
+            if self.headers.get("X-Api-Key") != TOKEN and self.headers.get("Authorization") != "Bearer " + TOKEN:
+                raise Refused(401, "The token is wrong.")
+            if self.path.startswith("/v1/"):
+                self.ask_model(raw)
+            else:
+                self.reply(200, json.dumps(self.answer(raw), indent=2))
         except Refused as refusal:
             self.reply(*refusal.args)
         except (ValueError, KeyError, TypeError, OSError) as error:
             self.reply(400, f"The request cannot be used: {error!r}")
 
+    def read_body(self) -> bytes:
+        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks: list[bytes] = []
+        while not chunks or chunks[-1]:
+            chunks.append(self.rfile.read(int(self.rfile.readline().partition(b";")[0], 16)))
+            self.rfile.readline()
+        return b"".join(chunks)
+
+    def ask_model(self, raw: bytes) -> None:
+        """The answer comes in pieces, of which the first holds the headers. Each is passed on at once."""
+        if len(raw) > MAX_MODEL_REQUEST_BYTES:
+            raise Refused(413, "The request is larger than 24 MiB.")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answers = begin_asking("model", {"path": self.path, "headers": headers, "request": json.loads(raw)})
+        head = answers.get()
+        if not head.get("more"):
+            raise Refused(head["status"], head["body"])
+        self.send_response_only(head["status"])
+        for name, value in {**head["body"], "Transfer-Encoding": "chunked"}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        while True:
+            piece = answers.get()
+            content = piece["body"].encode("utf-8", "replace")
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(content), content))
+            self.wfile.flush()
+            if not piece.get("more"):
+                return
+
     def answer(self, raw: bytes) -> Any:
-        if self.headers.get("Authorization") != "Bearer " + TOKEN:
-            raise Refused(401, "The token is wrong.")
         if self.path == "/submit":
             return submit(raw)
         answer = grade(json.loads(raw)) if self.path == "/grade" else ask(self.path[1:], json.loads(raw))
@@ -161,7 +201,7 @@ def run(command: list[str], seconds: float, stdin: str) -> dict[str, Any]:
     while time.monotonic() < ended + 1:
         if process.poll() is not None:
             ended = min(ended, time.monotonic())
-        elif time.monotonic() > deadline:
+        elif time.monotonic() > deadline or _stopped.is_set():
             timed_out = True
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -180,12 +220,12 @@ def feed(process: subprocess.Popen[bytes], text: str) -> None:
         stdin.write(text.encode("utf-8", "replace"))
 
 
-def obey(order: dict[str, Any], repository: Any) -> None:
+def obey(order: dict[str, Any]) -> None:
     try:
         if order["kind"] == "run":
             result: Any = run(order["command"], order["seconds"], order["stdin"])
         else:
-            result = repository.commit(order["solution"]) if order["kind"] == "commit" else repository.log()
+            result = _repository.commit(order["solution"]) if order["kind"] == "commit" else _repository.log()
     except (OSError, ValueError) as error:
         send(kind="output", text=f"{error}\n")
         result = None
@@ -193,22 +233,29 @@ def obey(order: dict[str, Any], repository: Any) -> None:
 
 
 def main() -> None:
-    repository = Repository(FOLDER + "/code")
-    repository.prepare()
+    global _repository
+    _repository = Repository(FOLDER + "/code")
+    _repository.prepare()
     prepare_environment()
     ThreadingHTTPServer.request_queue_size = 128
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     os.environ.update(
         EUREKA_SECURE_SUBMIT_URL=f"http://127.0.0.1:{server.server_port}", EUREKA_SECURE_SUBMIT_TOKEN=TOKEN
     )
+    with open(SESSION, "w") as file:
+        json.dump({name: value for name, value in os.environ.items() if name.startswith("EUREKA_")}, file)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    send(kind="done", result={"git": repository.has_git})
+    send(kind="done", result={"git": _repository.has_git})
     for line in sys.stdin:
         message = json.loads(line)
         if message["kind"] == "answer":
-            _waiting.pop(message["number"]).put(message)
+            _waiting[message["number"]].put(message)
+            if not message.get("more"):
+                del _waiting[message["number"]]
+        elif message["kind"] == "stop":
+            _stopped.set()
         else:
-            threading.Thread(target=obey, args=(message, repository), daemon=True).start()
+            threading.Thread(target=obey, args=(message,), daemon=True).start()
     os._exit(0)
 
 

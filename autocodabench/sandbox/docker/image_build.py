@@ -27,25 +27,30 @@ from autocodabench.sandbox.protocol import PullFailed
 log = logging.getLogger("autocodabench")
 
 DEBIAN_BASE = "autocodabench-base:bookworm"
+DEBIAN_PACKAGES = "python3,python-is-python3,libstdc++6,libgomp1,git,ca-certificates"
+COMPILER_PACKAGES = "gcc,g++,make,python3-dev"
 PUBLIC_BASE = "python:3.11-slim-bookworm"
 RECIPE = Path(__file__).with_name("recipe")
 RECIPE_LABEL = "autocodabench.recipe"
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?([<>=!~]=?[\w.*+]+,?)*")
 
 
-def build_image(client: docker.DockerClient, extra: list[str] | None = None, tag: str = "") -> str:
+def build_image(
+    client: docker.DockerClient, extra: list[str] | None = None, tag: str = "", *, compiler: bool = False
+) -> str:
     """Build our image, or ours with `extra` packages, unless it is there already. Return its name."""
     extra = sorted(extra or [])
     for requirement in extra:
         if not _REQUIREMENT.fullmatch(requirement):
             raise InputError(f"--with {requirement!r} is not a package name. Write it like xgboost or torch==2.9.1.")
-    tag = tag or _tag_for(extra)
-    recipe = hash_values((RECIPE / "requirements.txt").read_text(), extra)
+    additions = ["gcc", *extra] if compiler else extra
+    tag = tag or _tag_for(additions)
+    recipe = hash_values((RECIPE / "requirements.txt").read_text(), additions)
     settings().home.mkdir(parents=True, exist_ok=True)
     with FileLock(settings().home / "image-build.lock"), engine_errors(f"building {tag}"):
         if not any(image.labels.get(RECIPE_LABEL) == recipe for image in _for_the_worker(client, tag)):
             log.info("Building the image %s. This takes a few minutes, once.", tag)
-            _build(client, tag, extra, recipe)
+            _build(client, tag, extra, recipe, compiler=compiler)
     return tag
 
 
@@ -60,9 +65,9 @@ def _tag_for(extra: list[str]) -> str:
     return "-".join([OUR_IMAGE, *names])[:120]
 
 
-def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str) -> None:
+def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str, *, compiler: bool) -> None:
     require_all_logins()
-    base = base_image(client)
+    base = base_image(client, compiler=compiler)
     pins = str(RECIPE / "requirements.txt")
     with tempfile.TemporaryDirectory(prefix="autocodabench-image-") as context:
         target = ["--python-version", "3.11", "--python-platform", "x86_64-manylinux_2_36"]
@@ -75,9 +80,9 @@ def _build(client: docker.DockerClient, tag: str, extra: list[str], recipe: str)
                 path=context,
                 tag=tag,
                 platform=WORKER_PLATFORM,
-                buildargs={"BASE": base},
+                buildargs={"BASE": base, "COMPILER": "yes" if compiler else ""},
                 labels={RECIPE_LABEL: recipe},
-                network_mode="none" if base == DEBIAN_BASE else None,
+                network_mode=None if base == PUBLIC_BASE else "none",
                 rm=True,
                 forcerm=True,
                 timeout=3600,
@@ -97,9 +102,10 @@ def _point_at_image_python(script: Path) -> None:
         script.write_bytes(b"#!/usr/bin/env python3\n" + rest)
 
 
-def base_image(client: docker.DockerClient) -> str:
+def base_image(client: docker.DockerClient, *, compiler: bool = False) -> str:
     """The public Python base if it can be had, else one made of Debian's packages."""
-    for name in (DEBIAN_BASE, PUBLIC_BASE):
+    debian_base = f"{DEBIAN_BASE}-gcc" if compiler else DEBIAN_BASE
+    for name in (debian_base, PUBLIC_BASE):
         if _for_the_worker(client, name):
             return name
     if settings().pull != "never":
@@ -121,10 +127,10 @@ def base_image(client: docker.DockerClient) -> str:
         )
     with tempfile.TemporaryDirectory(prefix="autocodabench-base-") as folder:
         archive = os.path.join(folder, "base.tar")
-        packages = "--include=python3,python-is-python3,libstdc++6,libgomp1,git,ca-certificates"
-        done = run_tool(["mmdebstrap", "--variant=essential", packages, "bookworm", archive])
+        packages = f"{DEBIAN_PACKAGES},{COMPILER_PACKAGES}" if compiler else DEBIAN_PACKAGES
+        done = run_tool(["mmdebstrap", "--variant=essential", f"--include={packages}", "bookworm", archive])
         if done.returncode:
             raise MachineError(f"mmdebstrap could not make the base image:\n{done.stderr[-1500:]}")
-        repository, tag = DEBIAN_BASE.split(":")
+        repository, tag = debian_base.split(":")
         client.api.import_image_from_file(archive, repository=repository, tag=tag)
-    return DEBIAN_BASE
+    return debian_base

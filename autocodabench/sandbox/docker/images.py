@@ -50,8 +50,8 @@ class DockerImages:
             named = self._client.api.inspect_image(name).get("RepoDigests") or []
         return {each.partition("@")[2] for each in named if _repository(each) == _repository(name)}
 
-    def build_ours(self, packages: list[str] | None = None, tag: str = "") -> str:
-        return build_image(self._client, packages, tag)
+    def build_ours(self, packages: list[str] | None = None, tag: str = "", *, compiler: bool = False) -> str:
+        return build_image(self._client, packages, tag, compiler=compiler)
 
     def architecture(self, image: str = "") -> str:
         found = self.find(image) if image else None

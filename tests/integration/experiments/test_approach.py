@@ -7,14 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
-from experiments import EVALUATOR, idea, lines, problem, reports, solver
-from helpers import COMMAND, cli, eventually, ids, outcome, write, zipped
+from experiments import EVALUATOR, idea, lines, problem, reports, run, solver
+from helpers import COMMAND, cli, eventually, ids, write, zipped
 from images import bare_image
 
 from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
 from autocodabench.sandbox.docker.engine import connect
-from flows.approach import approach
 from flows.search import search
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
@@ -22,17 +21,6 @@ KEYS = (
     "approach_id description score valid opt_target_met notes error public_metrics submission_path submission_sha256"
     " solution evaluated_at controller_status code_git_hash code_git_dirty code_commit_message metadata"
 )
-
-
-def run(code, evaluator=EVALUATOR, time_limit="2m", files=None, **options):
-    return outcome(
-        approach,
-        problem(evaluator, **files or {}),
-        idea(),
-        time_limit,
-        solver=solver(code),
-        **{"max_iterations": 1} | options,
-    )
 
 
 def test_a_solver_submits_reads_its_best_and_is_recorded_with_its_commit():

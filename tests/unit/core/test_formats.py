@@ -16,9 +16,11 @@ from autocodabench.commands import COMMANDS
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import BatchResult, Usage
-from autocodabench.core.runs.records import read_record
+from autocodabench.core.runs.records import read_model, read_record
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.ledger import Ledger
+from autocodabench.experiments.notes import notes_in
+from autocodabench.experiments.preflight import Preflight
 from autocodabench.procedures.passed_zips import unread_sentences
 from autocodabench.publishing import journal
 from autocodabench.publishing.images import name_for_the_site
@@ -105,3 +107,9 @@ def test_a_record_of_a_later_release_is_refused():
     Path("run.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(InputError, match="newer"):
         read_record(Path("run.json"))
+
+
+def test_a_runs_notes_and_preflight_open():
+    assert notes_in(SAMPLES / "steered") == ["A note from the user: Try seven."]
+    stored = SAMPLES / "steered/controller/preflight.json"
+    assert without_later_keys(read_model(stored, Preflight).model_dump(), read_record(stored)) == read_record(stored)
