@@ -218,9 +218,8 @@ class Approach:
     def _standing(self) -> Standing:
         state, best = self.budget.state, self.ledger.best
         ending = [self.why_ended or "It has not ended."]
-        if self._failures and not best and not self.ended:
-            _, last_failure = self._failures[-1]
-            ending.append(last_failure)
+        if not best and not self.ended:
+            ending += [failure for _, failure in self._failures[-1:]]
         return Standing(
             approach_id=self.id,
             round=self.round,

@@ -28,7 +28,7 @@ def as_html(result: Result, *, running: bool = False) -> str:
     summary = summarise(result)
     if running:
         summary.verdict = _so_far(result)
-        summary.facts.pop("To resume", None)
+        summary.facts.pop("To go on", None)
     attempts: list[Attempt] = getattr(result, "attempts", [])
     ranking: list[Standing] = result.ranking if isinstance(result, ExperimentResult) else []
     return _environment.get_template("report.html.jinja").render(

@@ -233,8 +233,8 @@ def _experiments(result: ExperimentResult, summary: Summary) -> None:
         summary.add_facts({"Description": shorten(str(result.best.get("description", "")), 1000)})
         summary.add_facts({"Best solution": result.best_solution_path})
     if result.ranking:
-        more = "resumes it" if result.status == "error" else "with a larger --time-limit goes on from here"
-        summary.add_facts({"To resume": f"The same command {more}."})
+        condition = "" if result.status == "error" else ", once you raise what ended it, such as --time-limit"
+        summary.add_facts({"To go on": f"The same command resumes it{condition}."})
     summary.add_lists({"Preflight": [f"{each.name}: {each.outcome}" for each in result.preflight]})
     places = []
     for place, each in enumerate(result.ranking, 1):

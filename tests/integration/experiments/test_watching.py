@@ -76,3 +76,12 @@ def test_a_container_that_starts_slowly_costs_no_budget(monkeypatch):
 
     monkeypatch.setattr(approach_module, "open_shell", slowly)
     assert run("score(1)", time_limit="8s").best["score"] == 1
+
+
+def test_the_bar_and_the_plot_move_within_one_iteration(monkeypatch):
+    shares, plots = [], []
+    monkeypatch.setattr("tasks.artifacts.update_progress_artifact", lambda _, share: shares.append(share))
+    monkeypatch.setattr("tasks.watching.show_plot", plots.append)
+    monkeypatch.setattr("tasks.watching.PLOT_SECONDS", 0)
+    run("score(1); time.sleep(8)", time_limit="1m")
+    assert len({share for share in shares if share < 100}) > 1 and len(plots) == 1
