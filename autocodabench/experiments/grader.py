@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import re
 import threading
 import time
 from contextlib import ExitStack
@@ -111,9 +112,11 @@ class Grader(ExitStack):
         try:
             return list(self._ask({"kind": kind, "scores": scores, "seconds": START_SECONDS}))
         except EvaluatorFailed as failure:
+            cause = last_error(failure.detail or str(failure)).rstrip(".")
+            lines = re.findall(rf'/{re.escape(self._evaluator.name)}", line (\d+)', failure.detail)
+            place = f"{self._evaluator}, line {lines[-1]}," if lines else self._evaluator
             raise InputError(
-                f"{self._evaluator} cannot be used: {last_error(failure.detail or str(failure))} Correct"
-                " it, or list what it imports in requirements.txt."
+                f"{place} cannot be used: {cause}. Correct it, or list what it imports in requirements.txt."
             ) from None
 
     def _ask(self, request: dict[str, Any]) -> Any:

@@ -32,11 +32,11 @@ class Lead:
         with self._changing:
             bests = [*(each for each in self.bests if each["approach_id"] != best["approach_id"]), best]
             scores = [each["score"] for each in bests]
-            if isinstance(self._target, float):
-                scores.append(self._target)  # last, so that an equal score comes before it
             places = rank(scores) if len(scores) > 1 else [0]
-            self.settle([bests[place] for place in places if place < len(bests)])
-            if isinstance(self._target, float) and places[0] < len(bests):
+            self.settle([bests[place] for place in places])
+            # The target comes first, so that a score which is_better cannot tell from it has not reached it.
+            score = best["score"]
+            if isinstance(self._target, float) and (score == self._target or rank([self._target, score])[0] == 1):
                 self.target_reached = f"The target of {self._target:.10g} is reached."
 
     def heed(self, *, opt_target_met: bool) -> None:

@@ -45,6 +45,8 @@ class Upstream:
             name.lower(): value for name, value in client.default_headers.items() if isinstance(value, str)
         }
         self._headers |= {name.lower(): value for name, value in client.auth_headers.items()}
+        if self.is_anthropic and client.api_key:
+            self._headers["x-api-key"] = client.api_key  # some compatible servers read only this
 
     def ask(self, path: str, headers: Json, request: Json, is_over: Callable[[], bool]) -> Generator[Any, None, None]:
         """A Head, and then the answer as text: a stream in whole lines, anything else in one piece."""

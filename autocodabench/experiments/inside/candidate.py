@@ -18,7 +18,7 @@ def call(asked: dict[str, Any]) -> dict[str, str]:
         with open("candidate_program.py", "w", encoding="utf-8") as file:
             file.write(asked["code"])
         function = getattr(importlib.import_module("candidate_program"), asked["function"])
-        return {"ending": "returned", "value": encode(function(*decode(asked["arguments"])))}
+        value = function(*decode(asked["arguments"]))
     except BaseException as error:
         return {
             "ending": "raised",
@@ -26,6 +26,11 @@ def call(asked: dict[str, Any]) -> dict[str, str]:
             "message": str(error)[:1000],
             "detail": traceback.format_exc()[-20000:],
         }
+    try:
+        return {"ending": "returned", "value": encode(value)}
+    except Exception:
+        traceback.print_exc()
+        return {"ending": "returned", "value": ""}  # which the evaluator's side refuses
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ def _checked(text: str, function: str) -> Any:
         value = decode(text)
         is_usable = allows_non_finite or _is_finite(value)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-        raise CandidateError(f"{function} returned something other than JSON values and arrays.") from None
+        raise CandidateError(f"{function} returned something other than JSON values and arrays, or too much.") from None
     if not is_usable:
         raise CandidateError(f"{function} returned a number that is not finite.")
     return value
@@ -103,7 +103,9 @@ def _array_as_json(value: Any) -> Any:
     if not hasattr(value, "__array__"):
         raise TypeError(f"A {type(value).__name__} is neither a JSON value nor an array.")
     array = value.__array__()
-    if not array.shape or array.dtype.kind not in _PLAIN_KINDS:
+    if array.dtype.kind not in _PLAIN_KINDS + "O":
+        raise TypeError(f"An array of {array.dtype} cannot be sent. Send numbers or text.")
+    if not array.shape or array.dtype.kind == "O":
         return array.tolist()
     return {_ARRAY: base64.b64encode(array.tobytes()).decode(), "dtype": array.dtype.str, "shape": array.shape}
 

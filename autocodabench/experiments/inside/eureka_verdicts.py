@@ -9,6 +9,10 @@ import os
 from typing import Any
 
 
+class NoScore(Exception):
+    """The evaluator returned, but not what it should."""
+
+
 def grade(evaluator: Any, request: dict[str, Any]) -> dict[str, Any]:
     if request["non_finite"] and not allows_non_finite(evaluator):
         return invalid(f"The candidate holds a number that is not finite, at {request['non_finite']}.")
@@ -30,9 +34,12 @@ def invalid(reason: str) -> dict[str, Any]:
     return {"score": None, "valid": False, "error": reason}
 
 
-def read_result(result: dict[str, Any]) -> dict[str, Any]:
+def read_result(result: Any) -> dict[str, Any]:
+    if not hasattr(result, "get"):
+        raise NoScore(f"It is a {type(result).__name__}.")
     message = str(result.get("message") or "")
-    error = str(result.get("error") or "")
+    fault = result.get("error")
+    error = (str(fault) or repr(fault)) if fault else ""  # an exception may have no text
     is_called_valid = flag(result, "valid", "correct", default=not error)
     score = score_in(result, is_called_valid)
     valid = is_called_valid and score is not None
@@ -58,9 +65,13 @@ def score_in(result: dict[str, Any], is_called_valid: bool) -> float | None:
     """None if it is not finite. An invalid result need not have one."""
     if result.get("score") is None and not is_called_valid:
         return None
-    if str(result["score"]).lower() in ("true", "false"):
-        raise TypeError("score is a boolean")
-    score = float(result["score"])
+    given = result.get("score")
+    if str(given).lower() in ("true", "false") or isinstance(given, complex):
+        raise NoScore(repr(given))
+    try:
+        score = float(result["score"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise NoScore(repr(given)) from error
     return score if math.isfinite(score) else None
 
 

@@ -90,7 +90,13 @@ def in_child(code: types.CodeType, request: dict[str, Any]) -> dict[str, Any]:
                 raise
             return {"result": eureka_verdicts.invalid(str(error))}
     except BaseException as error:
-        return {"failure": f"crashed with {type(error).__name__}", "trace": traceback.format_exc()[-20000:]}
+        has_no_score = isinstance(error, eureka_verdicts.NoScore)
+        cause = (
+            "returned no dictionary with a number as its score"
+            if has_no_score
+            else f"crashed with {type(error).__name__}"
+        )
+        return {"failure": cause, "trace": traceback.format_exc()[-20000:]}
 
 
 def as_json(value: Any) -> Any:

@@ -45,7 +45,7 @@ def test_the_proposer_reads_a_failed_round_but_nothing_hidden(monkeypatch):
         " cores",
         "my_method",
         "printed-42",
-        "crashed with ValueError",
+        "a number as its score",
         "Words are no numbers.",
     ):
         assert known in heard[3]

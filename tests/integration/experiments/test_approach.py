@@ -305,6 +305,8 @@ def test_a_moved_image_tag_starts_a_new_revision(sandbox):
 def test_unusable_input_is_refused_with_its_cause():
     with pytest.raises(InputError, match="no function is_better"):
         run("", EVALUATOR.replace("is_better", "other"))
+    with pytest.raises(InputError, match=r"evaluate\.py, line 2, cannot be used: SyntaxError"):
+        run("", "import json\ndef (")
     with pytest.raises(InputError, match="would show the experimenter the hidden evaluator"):
         run("", data=Path("problem"))
     with pytest.raises(InputError, match="not a duration"):

@@ -82,7 +82,7 @@ PROGRAMS = {
     "def solve(a, b): raise KeyError(b)": "solve failed with KeyError.",
     "def solve(a, b): raise type(b['word'], (Exception,), {})": "solve failed with an exception.",
     "def solve(a, b): return {'sum': a / 0}": "solve returned a number that is not finite.",
-    "def solve(a, b): return {'__eureka_array__': '', 'dtype': 'O', 'shape': [0]}": "solve returned something other than JSON values and arrays.",
+    "def solve(a, b): return {'__eureka_array__': '', 'dtype': 'O', 'shape': [0]}": "solve returned something other than JSON values and arrays, or too much.",
     "import os\ndef solve(a, b): os._exit(0)": "solve ended its process, or ran out of memory.",
     "def solve(a, b):\n while True: pass": "solve ran for more than 4 s.",
 }

@@ -1,10 +1,12 @@
 """How an evaluator's answers are read."""
 
 import math
+from pathlib import Path
 
 import pytest
 
-from autocodabench.experiments.inside.eureka_verdicts import read_result
+from autocodabench.experiments.inside.eureka_verdicts import NoScore, read_result
+from autocodabench.experiments.lead import Lead
 from autocodabench.experiments.preflight import SCORES, fault_in_order
 from autocodabench.experiments.service import non_finite_place
 
@@ -13,6 +15,7 @@ from autocodabench.experiments.service import non_finite_place
     ("result", "valid", "error"),
     [
         ({"score": 0, "error": "bad"}, False, "bad"),
+        ({"score": 0, "error": ValueError()}, False, "ValueError()"),
         ({"error": "bad"}, False, "bad"),
         ({"score": 0, "error": "minor", "valid": True}, True, "minor"),
         ({"score": 0, "error": "minor", "correct": "yes"}, True, "minor"),
@@ -52,3 +55,16 @@ def test_where_a_candidate_is_not_finite(solution, place):
 def test_the_order_is_checked(is_better, fault):
     found = fault_in_order(SCORES, [[is_better(new, old) for old in SCORES] for new in SCORES])
     assert fault in found if fault else found is None
+
+
+@pytest.mark.parametrize("result", [0.0, {}, {"score": None}, {"score": False}, {"score": 1j}, {"score": "many"}])
+def test_what_is_no_score(result):
+    with pytest.raises(NoScore):
+        read_result(result)
+
+
+@pytest.mark.parametrize(("score", "is_reached"), [(10.0, False), (1.0, True)])
+def test_an_is_better_that_tells_nothing_apart_reaches_no_target(score, is_reached):
+    lead = Lead(Path("best.json"), 1.0)
+    lead.offer({"approach_id": "a", "score": score, "solution": {}}, lambda scores: list(range(len(scores))))
+    assert bool(lead.target_reached) == is_reached
