@@ -10,7 +10,8 @@ from scripted import call, scripted, value, verdict
 from autocodabench.agents.answering import answer_questions
 from autocodabench.agents.answering.asking import MAX_TURNS
 from autocodabench.agents.conversation import Assistant
-from autocodabench.agents.provider import LimitReached, Provider
+from autocodabench.agents.provider import Provider
+from autocodabench.agents.spending import LimitReached
 from autocodabench.core.results import Question, Quote
 from autocodabench.spec.reader.read import read_plan
 from autocodabench.spec.reading import Origin, Prose, Reading
