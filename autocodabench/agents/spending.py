@@ -51,7 +51,7 @@ class Meter:
                 self._under_way -= 1
 
     def count(self, response: ModelResponse) -> Spent:
-        spent = spent_on(response)
+        spent = Spent(response.usage.input_tokens + response.usage.output_tokens, _cost_of(response))
         with self._counting:
             usage = self.usage
             usage.requests += 1
@@ -87,10 +87,6 @@ class Meter:
                     f"The limit on {what.lower()} is reached ({used:g} of {limit:g}). Raise AUTOCODABENCH_MAX_{what},"
                     " and the same command goes on."
                 )
-
-
-def spent_on(response: ModelResponse) -> Spent:
-    return Spent(response.usage.input_tokens + response.usage.output_tokens, _cost_of(response))
 
 
 def _cost_of(response: ModelResponse) -> float | None:

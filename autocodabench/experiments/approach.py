@@ -14,13 +14,12 @@ from autocodabench.core.results import Finding, Standing, timeline_from
 from autocodabench.core.text import printable, shorten, spending
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.gpu_runs import GpuRuns
-from autocodabench.experiments.gpus import driver_count
 from autocodabench.experiments.ledger import Entry, Ledger
 from autocodabench.experiments.notes import notes_in
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.ranking import Finished, Ranking
 from autocodabench.experiments.service import GRACE_SECONDS, MAX_SUBMISSION_BYTES, Service
-from autocodabench.experiments.sessions import GpuSessions
+from autocodabench.experiments.sessions import GpuSessions, devices
 from autocodabench.experiments.setup import Setup
 from autocodabench.experiments.shell import START_SECONDS, Shell, ShellDied, open_shell
 from autocodabench.experiments.workspace import Workspace, inside_scripts
@@ -228,7 +227,7 @@ class Approach:
             submissions=self.ledger.count,
             iterations=state.iterations,
             seconds_used=self.budget.used,
-            ended=" ".join(filter(None, ending)),
+            ended=" ".join(ending),
             began=state.began,
             progress=self._progress(),
             commits=state.commits,
@@ -269,7 +268,7 @@ class Approach:
         for role in ("AUTHOR", "COMMITTER"):
             env[f"GIT_{role}_NAME"] = self.id
             env[f"GIT_{role}_EMAIL"] = "experimenter@localhost"
-        gpus = tuple(self.setup.gpus.ids) if self.setup.gpus and driver_count() else ()
+        gpus = devices(self._gpus.allowed)
         mounts = [script, *self.workspace.for_experimenter()]
         seconds = START_SECONDS + self.budget.left + GRACE_SECONDS
         return Program(self.setup.image.id, command, mounts, "/workspace", env, seconds, gpus, confined=True)

@@ -4,14 +4,12 @@ from pathlib import Path
 
 from autocodabench.core.errors import MachineError
 from autocodabench.core.results import Record
-from autocodabench.experiments.gpus import driver_count
-from autocodabench.experiments.sessions import visible
+from autocodabench.experiments.sessions import devices, visible
+from autocodabench.experiments.shell import START_SECONDS
 from autocodabench.experiments.workspace import inside_scripts
 from autocodabench.sandbox.channel import converse
 from autocodabench.sandbox.outcome import last_error
 from autocodabench.sandbox.protocol import Listener, Mount, Program, Sandbox
-
-START_SECONDS = 60
 
 
 class Call(Record):
@@ -50,9 +48,9 @@ class CandidateRunner:
 
     def _program(self, seconds: float, gpus: list[int]) -> Program:
         env = {"CUDA_VISIBLE_DEVICES": visible(gpus, gpus), "HOME": "/tmp", **python_path(self._public)}
-        devices = tuple(gpus) if driver_count() else ()
+        limit = START_SECONDS + seconds
         mounts = [self._script, *self._public]
-        return Program(self._image, self._command, mounts, "/tmp", env, START_SECONDS + seconds, devices, confined=True)
+        return Program(self._image, self._command, mounts, "/tmp", env, limit, devices(gpus), confined=True)
 
 
 def python_path(mounts: list[Mount]) -> dict[str, str]:

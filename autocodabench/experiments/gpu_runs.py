@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from autocodabench.experiments.budget import Budget
-from autocodabench.experiments.gpus import driver_count
 from autocodabench.experiments.service import GRACE_SECONDS, Service
-from autocodabench.experiments.sessions import GpuSessions, visible
+from autocodabench.experiments.sessions import GpuSessions, devices, visible
 from autocodabench.experiments.shell import START_SECONDS, Ran, ShellDied, open_shell
 from autocodabench.sandbox.protocol import Program, Sandbox
 
@@ -47,7 +46,7 @@ class GpuRuns:
         program = dataclasses.replace(
             self.program,
             env=self.program.env | {"CUDA_VISIBLE_DEVICES": visible(ids, ids), "EUREKA_GPU_LOCK_TOKEN": token},
-            gpus=tuple(ids) if driver_count() else (),
+            gpus=devices(ids),
             seconds=START_SECONDS + self.budget.left + GRACE_SECONDS,
         )
         try:

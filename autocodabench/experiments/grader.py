@@ -14,8 +14,7 @@ from pydantic import Field
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.results import Record
 from autocodabench.experiments.candidates import Call, CandidateRunner
-from autocodabench.experiments.gpus import driver_count
-from autocodabench.experiments.sessions import visible
+from autocodabench.experiments.sessions import devices, visible
 from autocodabench.experiments.workspace import MAX_LOG_BYTES
 from autocodabench.sandbox.channel import Channel, converse
 from autocodabench.sandbox.outcome import last_error
@@ -102,7 +101,7 @@ class Grader(ExitStack):
             if not gpus:
                 return Graded.model_validate(self._ask(request))
             env = self._program.env | {"CUDA_VISIBLE_DEVICES": visible(gpus, gpus)}
-            program = dataclasses.replace(self._program, env=env, gpus=tuple(gpus) if driver_count() else ())
+            program = dataclasses.replace(self._program, env=env, gpus=devices(gpus))
             with converse(self._sandbox, program, self._keep) as channel:
                 return Graded.model_validate(self._exchange(channel, request, START_SECONDS, gpus))
         except EvaluatorFailed as failure:

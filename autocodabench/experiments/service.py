@@ -87,7 +87,7 @@ class Service:
             if graded.better:
                 self._on_best(entry)
                 self._setup.lead.offer(entry, self._grader.rank)
-            self._setup.lead.heed(opt_target_met=graded.opt_target_met)
+            self._setup.lead.heed(opt_target_met=self._ledger.has_met_target)
         if graded.failed:
             raise Refused(500, graded.error)
         return graded.model_dump(exclude={"better", "failed"}) | {"best_result_updated": graded.better}

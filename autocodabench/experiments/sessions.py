@@ -45,6 +45,11 @@ class GpuSessions:
                 self._held.pop(each)[1]()
 
 
+def devices(ids: list[int]) -> tuple[int, ...]:
+    """What a container is given for these GPUs. Without a driver, their slots are held and it gets none."""
+    return tuple(ids) if ids and driver_count() else ()
+
+
 def visible(ids: list[int], attached: list[int]) -> str:
     """CUDA_VISIBLE_DEVICES for these GPUs. A container numbers the devices that it has from 0."""
     return ",".join(str(sorted(attached).index(gpu) if driver_count() else gpu) for gpu in ids)
