@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 
 class Command(NamedTuple):
-    """One flow: its line in `--help`, and where its request and its function are."""
+    """One flow: its line in `--help`, where its request and its function are, and its deployment."""
 
     summary: str
     request_name: str
     flow_name: str
+    deployment: str  # its name in the UI
     in_manifests: bool = True
 
     @property
@@ -34,61 +35,73 @@ COMMANDS = {
         "Have a model write a plan from an idea or a proposal.",
         "autocodabench.procedures.plan:PlanRequest",
         "flows.plan:plan",
+        "plan-a-competition",
         in_manifests=False,
     ),
     "build": Command(
         "Write a bundle from a plan, prove it and zip it.",
         "autocodabench.procedures.build:BuildRequest",
         "flows.build:build",
+        "build-a-bundle",
     ),
     "check": Command(
         "Validate, run and zip a copy of any bundle.",
         "autocodabench.procedures.check:CheckRequest",
         "flows.check:check",
+        "check-a-bundle",
     ),
     "score": Command(
         "Run a submission, unchanged, as the platform would.",
         "autocodabench.procedures.score:ScoreRequest",
         "flows.score:score",
+        "score-a-submission",
     ),
     "reformat": Command(
         "Port a submission to a bundle, and score it.",
         "autocodabench.procedures.reformat:ReformatRequest",
         "flows.reformat:reformat",
+        "reformat-a-submission",
     ),
     "publish": Command(
         "Put a proven zip on a site, or update a competition.",
         "autocodabench.procedures.publish_request:PublishRequest",
         "flows.publish:publish",
+        "publish-a-zip",
         in_manifests=False,
     ),
     "pull": Command(
         "Fetch a competition's bundle, submissions and scores.",
         "autocodabench.procedures.pull:PullRequest",
         "flows.pull:pull",
+        "pull-a-competition",
         in_manifests=False,
     ),
     "rank": Command(
         "Score a folder of submissions, and rank them.",
         "autocodabench.procedures.rank:RankRequest",
         "flows.rank:rank",
+        "rank-submissions",
         in_manifests=False,
     ),
     "approach": Command(
         "Run one experiment against a hidden grader.",
         "autocodabench.procedures.experiment_requests:ApproachRequest",
         "flows.approach:approach",
+        "try-an-approach",
     ),
     "search": Command(
         "Run rounds of approaches side by side, and rank them.",
         "autocodabench.procedures.experiment_requests:SearchRequest",
         "flows.search:search",
+        "search-approaches",
     ),
     "batch": Command(
         "Run many experiments, and rerun only what changed.",
         "autocodabench.batch.request:BatchRequest",
         "flows.batch:batch",
+        "run-a-batch",
         in_manifests=False,
     ),
 }
+EARLIER_DEPLOYMENT = "local"  # what every served deployment was called. Programs may still run it by that name.
 IN_MANIFESTS = [name for name, command in COMMANDS.items() if command.in_manifests]

@@ -1,20 +1,19 @@
 """Approach: one experiment, iterating against a hidden grader within a time budget."""
 
-from prefect import flow
-
 from autocodabench.core.results import ApproachResult
 from autocodabench.experiments.approach import Approach
 from autocodabench.procedures.experiment_requests import ApproachRequest
 from autocodabench.procedures.experiments import ApproachProgress, choose_image, experimenter_for
-from tasks.experiments import iterate, offered_gpus, preflight, prepare_workspace, rank
+from tasks.defining import flow_of
+from tasks.experiments import compare_with_last_batch, iterate, offered_gpus, preflight, prepare_workspace, rank
 from tasks.models import assistant_for
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 from tasks.watching import watching
 
 __all__ = ["approach"]
 
 
-@flow(flow_run_name=run_name(ApproachRequest))
+@flow_of(ApproachRequest)
 def approach(
     problem: str,
     hypothesis: str,
@@ -87,4 +86,5 @@ def approach(
         iterate(done.approaches[0])
         done.ranking = rank(setup, done.ranking, done.approaches)
         done.ranking.require_result()
+        done.comparison = compare_with_last_batch(setup)
     return run.result

@@ -1,23 +1,23 @@
 """Batch: many experiments from one manifest, rerunning only what has changed."""
 
-from prefect import flow
-
 from autocodabench.batch.request import BatchProgress, BatchRequest
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.commands import IN_MANIFESTS
 from autocodabench.core.results import BatchResult, Result
 from autocodabench.procedures.request import Request
 from flows import flow_named
+from tasks.alerts import alert_if_it_cannot_run
 from tasks.batches import find_unchanged, pull_images, report_changes, require_all_passed, run_changed
+from tasks.defining import flow_of
 from tasks.pool import Pool
-from tasks.session import run_name, session
+from tasks.session import session
 
 __all__ = ["batch"]
 # Imported now: after `autocodabench.api` has loaded this module, the name `flows` may be the user's again.
 _FLOWS = {name: flow_named(name) for name in IN_MANIFESTS}
 
 
-@flow(flow_run_name=run_name(BatchRequest))
+@flow_of(BatchRequest)
 def batch(
     manifest: str,
     *,
@@ -63,13 +63,13 @@ def batch(
         memory=memory,
         network=network,
     )
-    done = BatchProgress()
-    with session(request, done) as run:
+    done = BatchProgress(request)
+    with alert_if_it_cannot_run(request), session(request, done) as run:
         if pull:
             done.findings = pull_images(request)
-        unchanged = find_unchanged(request)
+        sorted_out = find_unchanged(run, request)
         runner = Pool(run.stop).run if distribute else _run_here
-        done.rows = run_changed(run, request, unchanged, runner)
+        run_changed(run, done, sorted_out, runner)
         done.changes = report_changes(run, request, done.rows)
         require_all_passed(done.rows)
     return run.result

@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-from prefect import flow
-
 from autocodabench.audit.accepting import FailOn
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import BundleResult
@@ -14,10 +12,10 @@ from autocodabench.procedures.build import (
     choose_image,
     needs_answers,
     open_bench,
-    plan_path,
     require_understood,
 )
 from autocodabench.procedures.passed_zips import remember_zip
+from autocodabench.procedures.pasted import plan_path
 from tasks.bundles import (
     answer_questions,
     equip_author,
@@ -31,13 +29,14 @@ from tasks.bundles import (
     write_with_model,
     zip_bundle,
 )
+from tasks.defining import flow_of
 from tasks.models import assistant_for
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 
 __all__ = ["build"]
 
 
-@flow(flow_run_name=run_name(BuildRequest))
+@flow_of(BuildRequest)
 def build(
     plan: str = "",
     *,
@@ -60,9 +59,11 @@ def build(
     """Write a Codabench bundle from a plan or a spec, run its baseline and notebook, and zip it if both pass.
 
     Args:
-        plan: A plan or a spec, or a run folder that holds one.
-        plan_text: Or the plan or spec itself, pasted here.
-        data: The folder that holds the plan's data file. Empty: the plan's own folder.
+        plan: The path of a plan or a spec, such as plans/wine.md, or of a run folder that holds one.
+        plan_text: Or the plan or spec itself, pasted here. This is a whole spec to try: {spec: 1, title: Wine, task:
+            classification, data: {source: sklearn.datasets.load_wine()}, metrics: [{name: accuracy}]}
+        data: The folder that holds the plan's data file. Empty: the plan's own folder. For a pasted plan, that is
+            where paths start.
         assets: A folder with your own logo, terms and pages.
         model: A model for what the rules cannot do, such as anthropic:claude-sonnet-5-5.
         author: With "model", the model writes the bundle even where the compiler could.

@@ -1,7 +1,5 @@
 """Check: the second half of build, for a bundle from anywhere."""
 
-from prefect import flow
-
 from autocodabench.audit.accepting import FailOn
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import BundleResult
@@ -18,13 +16,14 @@ from tasks.bundles import (
     validate_bundle,
     zip_bundle,
 )
+from tasks.defining import flow_of
 from tasks.models import assistant_for
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 
 __all__ = ["check"]
 
 
-@flow(flow_run_name=run_name(CheckRequest))
+@flow_of(CheckRequest)
 def check(
     bundle: str,
     *,

@@ -1,17 +1,16 @@
 """Plan: from an idea to a plan and its spec, which build takes next."""
 
-from prefect import flow
-
 from autocodabench.core.results import PlanResult
 from autocodabench.procedures.plan import PlanProgress, PlanRequest, ask_planner, look_at_data, save_plan
+from tasks.defining import flow_of
 from tasks.models import assistant_for
 from tasks.retrying import step
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 
 __all__ = ["plan"]
 
 
-@flow(flow_run_name=run_name(PlanRequest))
+@flow_of(PlanRequest)
 def plan(idea: str, *, data: str = "", model: str = "", out: str = "", force: bool = False) -> PlanResult:
     """Have a model turn an idea into a seven-section plan and its spec, with each decision marked given or inferred.
 

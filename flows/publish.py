@@ -1,7 +1,5 @@
 """Publish: from a proven zip to a competition that the site runs as we did."""
 
-from prefect import flow
-
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import BundleResult, RunFailed
 from autocodabench.core.site_results import PublishResult
@@ -12,7 +10,8 @@ from autocodabench.procedures.publish_request import PublishRequest
 from autocodabench.publishing.journal import testing_journal
 from autocodabench.publishing.trials import still_owed
 from flows.check import check
-from tasks.session import run_name, session
+from tasks.defining import flow_of
+from tasks.session import session
 from tasks.sites import (
     choose_image,
     look_around,
@@ -29,7 +28,7 @@ from tasks.sites import (
 __all__ = ["publish"]
 
 
-@flow(flow_run_name=run_name(PublishRequest))
+@flow_of(PublishRequest)
 def publish(
     bundle: str,
     *,

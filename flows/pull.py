@@ -1,16 +1,15 @@
 """Pull: a competition's bundle, submissions and scores, into a folder."""
 
-from prefect import flow
-
 from autocodabench.core.site_results import PullResult
 from autocodabench.procedures.pull import PullProgress, PullRequest, write_manifest
-from tasks.session import run_name, session
+from tasks.defining import flow_of
+from tasks.session import session
 from tasks.sites import fetch_bundle, fetch_submissions, open_site, transfer_bar
 
 __all__ = ["pull"]
 
 
-@flow(flow_run_name=run_name(PullRequest))
+@flow_of(PullRequest)
 def pull(competition: str, *, site: str = "", out: str = "", force: bool = False) -> PullResult:
     """Fetch a competition's bundle, its submissions and their scores. A second pull fetches only what is new.
 

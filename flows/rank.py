@@ -1,7 +1,5 @@
 """Rank: every submission in a folder, scored and ordered as the site would, with how sure that order is."""
 
-from prefect import flow
-
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.rank_results import RankResult
 from autocodabench.procedures.given_bundle import choose_image
@@ -16,13 +14,14 @@ from autocodabench.procedures.rank import (
     write_plot,
     write_table,
 )
+from tasks.defining import flow_of
 from tasks.rankings import require_a_score, side_by_side
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 
 __all__ = ["rank"]
 
 
-@flow(flow_run_name=run_name(RankRequest))
+@flow_of(RankRequest)
 def rank(
     bundle: str,
     submissions: str,

@@ -1,7 +1,5 @@
 """Reformat: port a stranger's submission without changing what it computes, and score it."""
 
-from prefect import flow
-
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ReformatResult
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
@@ -10,14 +8,15 @@ from autocodabench.procedures.repairers import submission_repairers
 from autocodabench.procedures.score import ChosenTask, worker_for
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import blind_copy
+from tasks.defining import flow_of
 from tasks.models import assistant_for
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 from tasks.submissions import adapt, learn_interface, probe_image, require_verified
 
 __all__ = ["reformat"]
 
 
-@flow(flow_run_name=run_name(ReformatRequest))
+@flow_of(ReformatRequest)
 def reformat(
     bundle_dir: str,
     submission_dir: str,

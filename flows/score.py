@@ -1,18 +1,17 @@
 """Score: one submission, run as the platform's worker would run it."""
 
-from prefect import flow
-
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ScoreResult
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
 from autocodabench.procedures.score import ChosenTask, ScoreProgress, ScoreRequest, worker_for
-from tasks.session import earlier_result, run_name, session
+from tasks.defining import flow_of
+from tasks.session import earlier_result, session
 from tasks.submissions import require_scores, run_submission
 
 __all__ = ["score"]
 
 
-@flow(flow_run_name=run_name(ScoreRequest))
+@flow_of(ScoreRequest)
 def score(
     bundle: str,
     submission: str,

@@ -2,21 +2,29 @@
 
 from typing import Any, cast
 
-from prefect import flow
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from autocodabench.core.results import ExperimentResult
 from autocodabench.procedures.experiment_requests import MAX_SIDE_BY_SIDE, SearchRequest
 from autocodabench.procedures.experiments import SearchProgress, choose_image, is_worth_another_round
-from tasks.experiments import iterate_side_by_side, offered_gpus, preflight, prepare_workspace, propose, rank
+from tasks.defining import flow_of
+from tasks.experiments import (
+    compare_with_last_batch,
+    iterate_side_by_side,
+    offered_gpus,
+    preflight,
+    prepare_workspace,
+    propose,
+    rank,
+)
 from tasks.models import assistant_for
-from tasks.session import earlier_result, run_name, session
+from tasks.session import earlier_result, session
 from tasks.watching import watching
 
 __all__ = ["search"]
 
 
-@flow(flow_run_name=run_name(SearchRequest), task_runner=cast(Any, ThreadPoolTaskRunner(MAX_SIDE_BY_SIDE)))
+@flow_of(SearchRequest, task_runner=cast(Any, ThreadPoolTaskRunner(MAX_SIDE_BY_SIDE)))
 def search(
     problem: str,
     hypotheses: str = "",
@@ -95,4 +103,5 @@ def search(
             if not is_worth_another_round(setup, done.approaches, done.assistant):
                 break
         done.ranking.require_result()
+        done.comparison = compare_with_last_batch(setup)
     return run.result

@@ -1,63 +1,79 @@
 """Showing a result in the Prefect UI."""
 
-import base64
 import logging
-from collections.abc import Callable
+from collections import Counter
 from contextlib import suppress
+from typing import Protocol
 from uuid import UUID
 
 import httpx
 from prefect.artifacts import (
-    create_image_artifact,
     create_markdown_artifact,
     create_progress_artifact,
     create_table_artifact,
     update_progress_artifact,
 )
 
-from autocodabench.core.results import Result
-from autocodabench.report.markdown import as_markdown
+from autocodabench.compiler.rendering import as_cell
+from autocodabench.core.errors import ServerFault
+from autocodabench.core.results import Finding, Result
+from autocodabench.report.markdown import as_markdown, findings_as_markdown, plot_as_markdown
 from autocodabench.report.summary import summarise
+from tasks.form import worded
+from tasks.links import links_to
 from tasks.outages import outages
 
 log = logging.getLogger("autocodabench")
 
 
+class ShowProgress(Protocol):
+    """Sets a bar, from 0 to 1, and perhaps the words under it."""
+
+    def __call__(self, done: float, description: str | None = None, /) -> None: ...
+
+
 def publish(result: Result) -> None:
+    """The summary comes last, so that whoever sees it finds the others too."""
+    result = worded(result)
     summary = summarise(result)
-    findings = [
-        {"severity": each.severity, "where": each.place, "message": each.message, "fix": each.fix}
-        for each in result.findings[:200]
-    ]
+    links = links_to(result)
+    about = f"{result.outcome.upper()}. Open this for {'the reason' if result.error else 'the result'}"
     try:
-        create_markdown_artifact(as_markdown(result), key="summary", description=f"{result.command}: {result.status}")
-        if findings:
-            create_table_artifact(findings, key="findings")
-        if summary.score_table:
-            create_table_artifact(summary.score_table, key="scores")
         if summary.plot:
             show_plot(summary.plot)
-    except httpx.HTTPError as error:  # the run folder is the record, and it is whole
+        if summary.score_table:
+            create_table_artifact(summary.score_table, key="scores", description="All scores, in a table to search.")
+        if result.findings:
+            listed = findings_as_markdown(result.findings)
+            create_markdown_artifact(listed, key="findings", description=_counted(result.findings))
+        description = f"{about} and the files." if links else f"{about}."
+        create_markdown_artifact(as_markdown(result, links), key="summary", description=description)
+    except (httpx.HTTPError, ServerFault) as error:  # the run folder is the record, and it is whole
         log.warning("The result could not be shown in the UI: %s", error)
 
 
 def show_plot(svg: str) -> None:
-    create_image_artifact(f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}", key="plot")
+    create_markdown_artifact(plot_as_markdown(svg), key="plot", description="The scores as a picture.")
 
 
-def progress_bar(description: str) -> Callable[[float], None]:
-    """A bar in the UI, and the function that sets it, from 0 to 1. It is redrawn every 2%."""
+def progress_bar(description: str) -> ShowProgress:
+    """A bar in the UI. It is redrawn every 2%, and whenever it gets new words."""
     shown, artifact = 0.0, None
     with suppress(httpx.HTTPError):
-        artifact = create_progress_artifact(0, description=description)
+        artifact = create_progress_artifact(0, key="progress", description=as_cell(description))
 
-    def show(done: float) -> None:
+    def show(done: float, description: str | None = None) -> None:
         nonlocal shown
         if outages().ongoing:  # an experiment's clock would run while this waited
             return
-        if isinstance(artifact, UUID) and (done >= 1 > shown or done - shown >= 0.02):
+        if isinstance(artifact, UUID) and (description or done >= 1 > shown or done - shown >= 0.02):
             shown = min(done, 1)
             with suppress(httpx.HTTPError):
-                update_progress_artifact(artifact, round(100 * shown))
+                update_progress_artifact(artifact, round(100 * shown), description and as_cell(description))
 
     return show
+
+
+def _counted(findings: list[Finding]) -> str:
+    counts = Counter(each.severity for each in findings)
+    return f"Errors: {counts['error']}. Warnings: {counts['warning']}. Notes: {counts['info']}."

@@ -3,33 +3,38 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from prefect.events import emit_event
 from prefect.futures import as_completed
-from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from autocodabench.batch import changes, rows
 from autocodabench.batch.manifest import Experiment
-from autocodabench.batch.request import LAST, TABLE, BatchRequest, require_passes
+from autocodabench.batch.request import LAST, TABLE, BatchProgress, BatchRequest, require_passes
+from autocodabench.core.endings import in_words, result_of
 from autocodabench.core.errors import InputError, ProductError, ServerFault, Stopped
 from autocodabench.core.results import BatchResult, Change, Finding, Result, Row, RunFailed
 from autocodabench.core.stopping import stop_all
-from autocodabench.core.text import slugify
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import Request
+from autocodabench.procedures.reuse import stored_result
+from tasks.alerts import alert
 from tasks.artifacts import progress_bar
+from tasks.assigning import assigned
 from tasks.outages import outages
-from tasks.retrying import step
+from tasks.retrying import named, step
 from tasks.server_watch import as_server_fault
 
 log = logging.getLogger(BatchRequest.progress_log)
 Runner = Callable[[Request], Result]
-REGRESSION_EVENT = "autocodabench.batch.regression"
 
 require_all_passed = step(require_passes)
+
+
+class NotPassed(ProductError):
+    """Raised to show an experiment's task as failed, with the reason."""
 
 
 @step
@@ -38,56 +43,71 @@ def pull_images(request: BatchRequest) -> list[Finding]:
 
 
 @step
-def find_unchanged(request: BatchRequest) -> dict[str, Row]:
-    unchanged = rows.unchanged_rows(request)
+def find_unchanged(run: Run[BatchResult], request: BatchRequest) -> rows.Sorted:
+    found = rows.sort_out(request, run.folder)
     total = len(request.experiments)
-    log.info("%d experiments: %d unchanged, %d to run", total, len(unchanged), total - len(unchanged))
-    return unchanged
+    log.info("%d experiments: %d unchanged, %d to run", total, len(found.unchanged), len(found.why_run))
+    return found
 
 
 @step
-def experiment(stop: threading.Event, work: Callable[[], Result], describe: Callable[[Result], Row]) -> Row:
-    """However it ends, it stops no other. A fault of the server is raised, for it is no outcome of the experiment."""
+def experiment(stop: threading.Event, work: Callable[[], Row]) -> None:
     if stop.is_set():
         raise Stopped("The batch was cancelled.")
+    row = work()
+    if row.status != "pass":
+        raise NotPassed(row.error)
+
+
+def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.Sorted, runner: Runner) -> None:
+    """Each experiment's row is added to `done` as it ends, so that a cancelled batch has those so far."""
+    request = done.request
+    last_rows = changes.rows_in(run.folder.claim(LAST))
+    done.finished |= found.unchanged
+
+    def run_one(each: Experiment) -> Row:
+        with assigned(rows.assignment_of(each, last_rows.get(each.name))):
+            result = _result(runner, rows.request_to_run(each, request), run.stop)
+        done.finished[each.name] = rows.row_of(each, result, run.folder, found.why_run[each.name])
+        return done.finished[each.name]
+
+    # One that is unchanged is not run. If it had failed, it still gets its red task.
+    jobs = {name: partial(found.unchanged.__getitem__, name) for name in _not_passed(found.unchanged)}
+    jobs |= {each.name: partial(run_one, each) for each in request.experiments if each.name in found.why_run}
     try:
-        return describe(outages().riding_out(work))
-    except RunFailed as failed:
-        return describe(failed.result)
-    except InputError as error:
-        return describe(Result(status="fail", error=str(error)))
-    except Exception as error:
-        if fault := as_server_fault(error):
-            raise fault from None
-        text = str(error) if isinstance(error, ProductError) else f"Unexpected {type(error).__name__}: {error}"
-        return describe(Result(status="error", error=text))
+        _side_by_side(jobs, done, run.stop)
+    except BaseException:
+        with suppress(OSError):
+            changes.write_table(run.folder.claim(TABLE), done.rows, [])
+        raise
 
 
-def run_changed(run: Run[BatchResult], request: BatchRequest, unchanged: dict[str, Row], runner: Runner) -> list[Row]:
-    """Run the other experiments, and return the rows of all, in the manifest's order."""
+def _not_passed(by_name: dict[str, Row]) -> list[str]:
+    return [name for name, row in by_name.items() if row.status != "pass"]
 
-    def submit(threads: Any, each: Experiment) -> Any:
-        name = each.name.replace("{", "(").replace("}", ")")  # Prefect reads it as a template
-        work = partial(runner, rows.request_to_run(each, request))
-        arguments = {"stop": run.stop, "work": work, "describe": partial(rows.row_of, each)}
-        return threads.submit(experiment.with_options(task_run_name=name), arguments)
 
-    done = dict(unchanged)
-    total = len(request.experiments)
+def _side_by_side(jobs: dict[str, partial[Row]], done: BatchProgress, stop: threading.Event) -> None:
+    total = len(done.request.experiments)
+    ended = total - len(jobs)
     faults: list[ServerFault] = []
-    show_progress = progress_bar("Experiments done")
-    with ThreadPoolTaskRunner[Any](request.at_once) as threads:
+    show_progress = progress_bar("How many of the experiments have ended.")
+    with ThreadPoolTaskRunner[Any](done.request.at_once) as threads:
         try:
-            futures = [submit(threads, each) for each in request.experiments if each.name not in done]
-            for future in as_completed(futures):
+            names: dict[Any, str] = {}  # by future
+            for name, work in jobs.items():
+                names[threads.submit(named(experiment, name), {"stop": stop, "work": work})] = name
+            for future in as_completed(list(names)):
                 try:
-                    row: Row = future.result()
+                    future.result()
+                except NotPassed:
+                    pass
                 except ServerFault as fault:
                     faults.append(fault)
                     continue
-                done[row.name] = row
-                log.info("%d of %d: %s %s", len(done), total, row.status, row.name)
-                show_progress(len(done) / total)
+                ended += 1
+                row = done.finished[names[future]]
+                log.info("%d of %d: %s %s. %s", ended, total, row.status, row.name, row.why_run or "It is unchanged.")
+                show_progress(ended / total)
         except BaseException:  # such as a cancellation, which the experiments' threads do not get
             stop_all()
             outages().stop_waiting()
@@ -95,7 +115,22 @@ def run_changed(run: Run[BatchResult], request: BatchRequest, unchanged: dict[st
     if faults:  # nothing is compared with the last batch until every experiment has had its turn
         raise faults[0]
     show_progress(1)
-    return [done[each.name] for each in request.experiments]
+
+
+def _result(runner: Runner, request: Request, stop: threading.Event) -> Result:
+    """However it ends, it stops no other. A fault of the server is raised, for it is no outcome of the experiment."""
+    try:
+        return outages().riding_out(partial(runner, request))
+    except RunFailed as failed:  # what is stored is a pass, if it only missed its expected score
+        return stored_result(request) or failed.result
+    except Exception as error:
+        if fault := as_server_fault(error):
+            raise fault from None
+        if isinstance(error, Stopped) and stop.is_set():
+            raise
+        status = "fail" if isinstance(error, InputError) else "error"
+        so_far = result_of(error) or Result(command=request.command, name=request.name)
+        return so_far.model_copy(update={"status": status, "error": in_words(error)})
 
 
 @step
@@ -104,12 +139,6 @@ def report_changes(run: Run[BatchResult], request: BatchRequest, all_rows: list[
     found = changes.changes_since(last_batch, all_rows)
     changes.write_table(run.folder.claim(TABLE), all_rows, found)
     changes.remember(last_batch, all_rows)
-    regressions = [each.model_dump() for each in found if each.regression]
-    if regressions:
-        resource = {
-            "prefect.resource.id": f"autocodabench.batch.{slugify(request.name, 'batch')}",
-            "prefect.resource.name": request.name,
-        }
-        payload = {"regressions": regressions[:200], "run_dir": str(run.folder.path), "flow_run": flow_run.id}
-        emit_event(REGRESSION_EVENT, resource, payload=payload)
+    if regressions := [each for each in found if each.regression]:
+        alert(request, regressions, str(run.folder.path))
     return found

@@ -27,7 +27,7 @@ def validate_bundle(bench: Workbench) -> None:
 
 def prove(bench: Workbench) -> None:
     """The baseline and the notebook side by side, until both have passed on the very same files."""
-    show_progress = progress_bar("Runtime checks passed")
+    show_progress = progress_bar(_proofs_in_words(bench))
     while unproven := bench.unproven():
         loops = [bench.loops[kind] for kind in unproven]
         if any(not loop.passed and loop.left == 0 for loop in loops):
@@ -35,12 +35,17 @@ def prove(bench: Workbench) -> None:
         futures = list(map(start_until_passed, loops))
         for _ in as_completed(futures):
             passed = sum(loop.passed for loop in bench.loops.values())
-            show_progress(passed / len(bench.loops))
+            show_progress(passed / len(bench.loops), _proofs_in_words(bench))
         try:
             for future in futures:
                 future.result()
         except AttemptFailed:
             raise bench.failure() from None
+
+
+def _proofs_in_words(bench: Workbench) -> str:
+    states = {kind: "passed" if loop.passed else "not passed" for kind, loop in bench.loops.items()}
+    return " ".join(f"{kind.capitalize()}: {state}." for kind, state in states.items())
 
 
 def try_to_prove(bench: Workbench) -> Failure | None:

@@ -6,15 +6,17 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import wait
 
-from autocodabench.core.results import ExperimentResult
+from autocodabench.core.results import Comparison, ExperimentResult
 from autocodabench.core.settings import settings
 from autocodabench.experiments.approach import SAME_FAILURES, Approach
 from autocodabench.experiments.gpus import GpuPool, require_gpus
 from autocodabench.experiments.preflight import preflight as try_evaluator
+from autocodabench.experiments.setup import Setup
 from autocodabench.procedures import experiments
 from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.recording import Run
 from tasks.artifacts import progress_bar
+from tasks.assigning import assignment
 from tasks.gpus import PrefectGpus
 from tasks.retrying import AttemptFailed, step, worth_retrying
 from tasks.watching import repeating
@@ -23,6 +25,12 @@ prepare_workspace = step(experiments.prepare_workspace)
 preflight = step(try_evaluator)
 propose = step(experiments.propose)
 rank = step(experiments.rank)
+_compare_with = step(experiments.compare_with)
+
+
+def compare_with_last_batch(setup: Setup) -> Comparison | None:
+    last_score = assignment().last_score
+    return None if last_score is None else _compare_with(setup, last_score)
 
 
 def offered_gpus(run: Run[ExperimentResult], request: ExperimentRequest) -> GpuPool | None:

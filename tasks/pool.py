@@ -18,6 +18,7 @@ from autocodabench.core.locks import is_held
 from autocodabench.core.results import Result
 from autocodabench.core.runs.records import RUN_LOCK, read_record
 from autocodabench.procedures.request import Request
+from tasks.assigning import assignment, for_a_worker
 
 log = logging.getLogger(BatchRequest.progress_log)
 POOL = "autocodabench"
@@ -64,7 +65,11 @@ class Pool:
             while self._is_running(request):  # sent by a batch that was killed since
                 self._pause()
             sent: Any = run_deployment(
-                f"{request.command}/{_queue_of(request)}", parameters=request.flow_parameters(), timeout=0
+                f"{request.command}/{_queue_of(request)}",
+                parameters=request.flow_parameters(),
+                flow_run_name=assignment().name,
+                job_variables={"env": for_a_worker()},
+                timeout=0,
             )
             state = self._follow(sent.id, request, reading)
             is_ours = (read_record(request.folder / "run.json") or {}).get("fingerprint") == fingerprint

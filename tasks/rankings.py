@@ -11,7 +11,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from autocodabench.core.errors import Stopped
 from autocodabench.procedures import rank
 from tasks.artifacts import progress_bar
-from tasks.retrying import step
+from tasks.retrying import named, step
 
 log = logging.getLogger(rank.RankRequest.progress_log)
 
@@ -29,8 +29,7 @@ def side_by_side(stop: threading.Event, at_once: int) -> rank.Runner:
     """Each job becomes a task run of its own."""
 
     def submit(threads: Any, name: str, work: Callable[[], Any]) -> Any:
-        shown = name.replace("{", "(").replace("}", ")")  # Prefect reads it as a template
-        return threads.submit(entry.with_options(task_run_name=shown), {"stop": stop, "work": work})
+        return threads.submit(named(entry, name), {"stop": stop, "work": work})
 
     def run(kind: str, jobs: rank.Jobs) -> dict[str, Any]:
         answers: dict[str, Any] = {}

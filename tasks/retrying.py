@@ -20,6 +20,11 @@ class AttemptFailed(ProductError):
         self.worth_retrying = worth_retrying
 
 
+def named(job: Any, name: str) -> Any:
+    """The task, with runs of this name. Prefect would read a plain name as a template."""
+    return job.with_options(task_run_name=lambda: name)
+
+
 def worth_retrying(task: Any, task_run: Any, state: Any) -> bool:
     error = state.result(raise_on_failure=False)
     return isinstance(error, AttemptFailed) and error.worth_retrying

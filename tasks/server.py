@@ -52,18 +52,37 @@ def home() -> Path:
     return folder
 
 
-def answers(server: Server, seconds: float = 10) -> bool:
-    request = urllib.request.Request(f"{server.api.rstrip('/')}/{'admin/version' if server.login else 'health'}")
-    if server.login:  # proves that the port is still ours
-        request.add_header("Authorization", f"Basic {base64.b64encode(server.login.encode()).decode()}")
-    opener = urllib.request.build_opener(*([urllib.request.ProxyHandler({})] if "//127.0.0.1" in server.api else []))
+def status_of(address: str, authorization: str | None = None, seconds: float = 10) -> int | None:
+    """The status of the answer to a GET, or None if none comes. A redirect, as to a login page, is not followed."""
+    handlers: list[urllib.request.BaseHandler] = [_NoRedirects()]
+    if "//127.0.0.1" in address:
+        handlers.append(urllib.request.ProxyHandler({}))
     try:
-        with opener.open(request, timeout=seconds):
-            return True
+        request = urllib.request.Request(address, headers={"Authorization": authorization} if authorization else {})
+        with urllib.request.build_opener(*handlers).open(request, timeout=seconds) as answer:
+            return int(answer.status)
     except urllib.error.HTTPError as refusal:
-        return not server.login and refusal.code not in NO_UPSTREAM  # it is there, and Prefect knows how to log in
+        return refusal.code
     except (OSError, ValueError, http.client.HTTPException):
-        return False
+        return None
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_: object, **__: object) -> None:
+        return None
+
+
+def answers(server: Server, seconds: float = 10) -> bool:
+    api = server.api.rstrip("/")
+    if server.login:  # proves that the port is still ours
+        authorization = f"Basic {base64.b64encode(server.login.encode()).decode()}"
+        return status_of(f"{api}/admin/version", authorization, seconds) == 200
+    # One that refuses is there, and Prefect knows how to log in.
+    return status_of(f"{api}/health", seconds=seconds) not in (None, *NO_UPSTREAM)
+
+
+def is_local(api: str) -> bool:
+    return api == getattr(local_server(), "api", None)
 
 
 def local_server() -> Server | None:
@@ -76,7 +95,7 @@ def local_server() -> Server | None:
 @functools.cache
 def join() -> Server:
     """Point Prefect at the server, starting ours if need be. It may not answer yet: see `wait_for`."""
-    if (api := configured_api()) and api != getattr(local_server(), "api", None):
+    if (api := configured_api()) and not is_local(api):
         os.environ["PREFECT_API_URL"] = api  # Prefect would miss it in a .env that starts with a byte order mark
         return Server(api)
     with FileLock(home() / "start.lock"):

@@ -8,7 +8,8 @@ from typing import Any
 
 import uvicorn
 
-from tasks.server_replay import with_replayed_submits
+from tasks.file_server import with_files
+from tasks.server_replay import with_earlier_names, with_replayed_submits
 
 
 def with_quick_retries(app: Any) -> Any:
@@ -38,5 +39,6 @@ if __name__ == "__main__":
     from prefect.server.api.server import create_app
 
     options: dict[str, Any] = {"log_level": "warning", "timeout_graceful_shutdown": 3, "timeout_keep_alive": 120}
-    app = with_quick_retries(with_replayed_submits(create_app()))
+    app = with_quick_retries(with_replayed_submits(with_earlier_names(create_app())))
+    app = with_files(app, f"http://127.0.0.1:{sys.argv[1]}/api")
     uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]), **options)

@@ -1,4 +1,8 @@
-"""The UI does not retry when SQLite is busy, so the local server itself repeats a request to start a run."""
+"""Requests that the local server puts to Prefect more than once.
+
+The UI does not retry when SQLite is busy, so a request to start a run is repeated. And a deployment that is not found
+under its earlier name is looked for under today's.
+"""
 
 import asyncio
 import json
@@ -6,11 +10,14 @@ import re
 import uuid
 from typing import Any
 
+from autocodabench.commands import COMMANDS, EARLIER_DEPLOYMENT
+
 SUBMIT_PATH = re.compile(r"/api/deployments/[^/]+/create_flow_run")
 # SQLite refuses at once when another write came between a request's read and its own. Waiting longer does not make
 # that less likely, so there are many attempts. These are the seconds before each further one.
 PAUSES = (0.05,) * 20 + (0.25,) * 100
 BUSY = 503
+NOT_FOUND = 404
 
 Message = dict[str, Any]
 
@@ -34,6 +41,28 @@ def with_replayed_submits(app: Any) -> Any:
                     break
                 await asyncio.sleep(pause)
                 answer = await _attempt(app, scope, keyed)
+        for message in answer:
+            await send(message)
+
+    return wrapped
+
+
+def with_earlier_names(app: Any) -> Any:
+    """Wrap an ASGI app, so that a program which runs `build/local` finds it without the UI listing it."""
+    start = "/api/deployments/name"
+    renamed = {
+        f"{start}/{name}/{EARLIER_DEPLOYMENT}": f"{start}/{name}/{command.deployment}"
+        for name, command in COMMANDS.items()
+    }
+
+    async def wrapped(scope: Message, receive: Any, send: Any) -> None:
+        if scope.get("method") != "GET" or scope["path"] not in renamed:
+            await app(scope, receive, send)
+            return
+        answer = await _attempt(app, scope, b"")
+        if answer[0].get("status") == NOT_FOUND:
+            path = renamed[scope["path"]]
+            answer = await _attempt(app, scope | {"path": path, "raw_path": path.encode()}, b"")
         for message in answer:
             await send(message)
 

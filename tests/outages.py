@@ -105,5 +105,5 @@ def ctrl_c_ends_a_run_whatever_became_of_its_server(own, fate, sandbox):
     with own.frozen() if fate == "frozen" else ExitStack():
         process.send_signal(signal.SIGINT)
         output, _ = ending(process, 20)
-    assert process.returncode == 130 and json.loads(output)["error"].startswith("Interrupted")
+    assert process.returncode == 130 and json.loads(output)["error"].startswith("The run was cancelled")
     eventually(lambda: not containers_under(sandbox, "runs"), 20)

@@ -11,10 +11,16 @@ from autocodabench.core.results import BatchResult, Change, Row
 from autocodabench.core.runs.records import FORMAT, read_model
 from autocodabench.core.text import inert_cell, listing
 
+WITH_EVALUATOR = ("approach", "search")
+
+
+def rows_in(last_batch: Path) -> dict[str, Row]:
+    earlier = read_model(last_batch, BatchResult) or BatchResult()
+    return {row.name: row for row in earlier.experiments}
+
 
 def changes_since(last_batch: Path, rows: list[Row]) -> list[Change]:
-    earlier = read_model(last_batch, BatchResult) or BatchResult()
-    old_rows = {row.name: row for row in earlier.experiments}
+    old_rows = rows_in(last_batch)
     changes = [_change(old_rows[row.name], row) for row in rows if row.name in old_rows]
     return [change for change in changes if change]
 
@@ -28,9 +34,11 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
     described = {change.name: f"{change.kind}: {change.detail}" for change in changes}
     text = io.StringIO()
     writer = csv.writer(text)
-    has_ports = any(row.port for row in rows)  # those columns come last, so that no other moves
+    has_ports = any(row.port for row in rows)  # later columns come last, so that no other moves
     titles = ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]
-    writer.writerow(map(inert_cell, [*titles, "port", "old_defaults"] if has_ports else titles))
+    if has_ports:
+        titles += ["port", "old_defaults"]
+    writer.writerow(map(inert_cell, [*titles, "why_run"]))
     for row in rows:
         cells: list[object] = [
             row.name,
@@ -42,7 +50,9 @@ def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
             row.error,
         ]
         cells += map(row.scores.get, keys)
-        writer.writerow(map(inert_cell, [*cells, row.port, row.old_defaults] if has_ports else cells))
+        if has_ports:
+            cells += [row.port, row.old_defaults]
+        writer.writerow(map(inert_cell, [*cells, row.why_run]))
     write_atomically(path, text.getvalue())
 
 
@@ -55,7 +65,13 @@ def _change(old: Row, new: Row) -> Change | None:
     if not moved:
         return None
     detail = listing(f"{key} {old.scores[key]:.10g} -> {new.scores[key]:.10g}" for key in moved)
-    is_worse = any(_is_worse(key, old, new) for key in moved if key in new.sorting)
+    if new.flow not in WITH_EVALUATOR:
+        is_worse = any(_is_worse(key, old, new) for key in moved if key in new.sorting)
+    elif new.comparison and new.comparison.last_score == old.scores["score"]:
+        is_worse = new.comparison.is_worse
+    else:  # better a needless alert than a missing one
+        is_worse = True
+        detail += " (it ran outside this batch, so is_better has not compared them)"
     return Change(name=new.name, kind="score drift", detail=detail, regression=is_worse)
 
 

@@ -8,27 +8,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
+from autocodabench.batch.assignment import Expected
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
 from autocodabench.commands import COMMANDS, IN_MANIFESTS
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
-from autocodabench.core.results import Record
 from autocodabench.core.settings import size_in_bytes
 from autocodabench.core.text import did_you_mean, listing, read_text, slugify
 from autocodabench.core.working_folder import pass_over_if_inside
 from autocodabench.procedures.request import Request
 
 MAX_EXPERIMENTS = 100_000
-
-
-class Expected(Record):
-    """The score that an experiment should get."""
-
-    metric: str
-    score: float = Field(allow_inf_nan=False)
-    tolerance: float = Field(default=0, ge=0, allow_inf_nan=False)
 
 
 class Experiment(NamedTuple):
@@ -41,13 +33,14 @@ class Experiment(NamedTuple):
 
 def read_manifest(path: Path, batch: Request) -> list[Experiment]:
     """The experiments get their run folders under the batch's, and its options where they state none."""
+    runs = batch.folder / "experiments"
     found: dict[str, Experiment] = {}  # by run folder
     lines: dict[str, int] = {}  # where each is written
     problems: dict[int, InputError] = {}  # the first of each line
     for node in _entries(path):
         line = node.line or 0
         try:
-            for experiment in _expand(node.value, path.parent, batch):
+            for experiment in _expand(node.value, path.parent, batch, runs):
                 folder = experiment.request.out
                 if folder in found:
                     other = found[folder].name
@@ -91,7 +84,7 @@ def _entries(path: Path) -> list[Node]:
     return listed.entries()
 
 
-def _expand(written: object, base: Path, batch: Request) -> Iterator[Experiment]:
+def _expand(written: object, base: Path, batch: Request, runs: Path) -> Iterator[Experiment]:
     if not isinstance(written, dict):
         raise InputError("an experiment is a mapping, like {name: a, flow: build, plan: a.md}.")
     entry = {str(key).lower().replace("-", "_"): value for key, value in written.items() if value is not None}
@@ -116,7 +109,7 @@ def _expand(written: object, base: Path, batch: Request) -> Iterator[Experiment]
         paths = written_paths | dict.fromkeys(globs, matched)
         request = _request(kind, entry | _located(paths, base), batch)
         full_name = "-".join(filter(None, [name, suffix])) or request.name
-        request.out = str(batch.folder / "experiments" / _folder_name(full_name))
+        request.out = str(runs / _folder_name(full_name))
         yield Experiment(full_name, request, _expected(expected or _expected_beside(matched, base), base))
 
 

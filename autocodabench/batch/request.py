@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from autocodabench.batch.manifest import Experiment, read_manifest
+from autocodabench.batch.reports import REPORTS
 from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import BatchResult, Change, Failure, Finding, Row
@@ -28,7 +29,7 @@ class BatchRequest(SandboxRequest, WorkerRequest, ModelRequest):
     command = "batch"
     result_type = BatchResult
     paths = ("manifest",)
-    places = (TABLE, LAST)
+    places = (TABLE, LAST, REPORTS)
     progress_log = "autocodabench.batch"  # one line for each experiment
 
     manifest: Annotated[str, Argument("The manifest's file.")]
@@ -79,9 +80,15 @@ def require_passes(rows: list[Row]) -> None:
 class BatchProgress:
     """What the steps of batch have returned so far."""
 
+    request: BatchRequest
     findings: list[Finding] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    finished: dict[str, Row] = field(default_factory=dict)  # by name
     changes: list[Change] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Row]:
+        """In the manifest's order."""
+        return [self.finished[each.name] for each in self.request.experiments if each.name in self.finished]
 
     def result(self, *, interrupted: bool) -> BatchResult:
         return BatchResult(experiments=self.rows, changes=self.changes, findings=self.findings)

@@ -1,49 +1,62 @@
 """One row for each experiment: its result, and its verdict against what was expected."""
 
-import time
 from contextlib import suppress
+from typing import NamedTuple
 
-from autocodabench.batch.manifest import Expected, Experiment
+from autocodabench.batch.assignment import Assignment
+from autocodabench.batch.manifest import Experiment
+from autocodabench.batch.reasons import why_due, why_it_runs
+from autocodabench.batch.reports import keep_report
 from autocodabench.batch.request import BatchRequest
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.memo import remembering
-from autocodabench.core.results import Finding, ReformatResult, Result, Row
+from autocodabench.core.results import BundleResult, ExperimentResult, Finding, ReformatResult, Result, Row
+from autocodabench.core.runs.folder import RunFolder
 from autocodabench.core.runs.records import read_record
 from autocodabench.core.settings import settings
-from autocodabench.core.text import listing
+from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.request import Request
 from autocodabench.procedures.reuse import finished
 from autocodabench.sandbox.backend import open_images
 from autocodabench.sandbox.images import refresh_image
 
 
-def is_due(experiment: Experiment, batch: BatchRequest) -> bool:
-    """Whether an earlier result is to be made again, changed or not."""
-    if batch.force:
-        return True
-    try:
-        age = time.time() - (experiment.request.folder / "result.json").stat().st_mtime
-    except FileNotFoundError:
-        return False
-    return age > batch.max_seconds
+class Sorted(NamedTuple):
+    """A batch's experiments before any runs, each by its name."""
+
+    unchanged: dict[str, Row]
+    why_run: dict[str, str]  # of all the others
 
 
-def unchanged_rows(batch: BatchRequest) -> dict[str, Row]:
-    """The rows of earlier runs that still hold."""
-    rows = {}
+def sort_out(batch: BatchRequest, folder: RunFolder) -> Sorted:
+    found = Sorted({}, {})
     with remembering():  # many experiments share one bundle and one image
         for experiment in batch.experiments:
-            if is_due(experiment, batch):
-                continue
-            # Its own run reports bad input, and a pool's worker can look at an image where this machine cannot.
-            with suppress(InputError, OSError, MachineError):
-                if result := finished(experiment.request, failures_too=True):
-                    rows[experiment.name] = row_of(experiment, result, cached=True)
-    return rows
+            if result := _result_that_holds(experiment, batch):
+                found.unchanged[experiment.name] = row_of(experiment, result, folder)
+            else:
+                found.why_run[experiment.name] = why_it_runs(experiment, batch)
+    return found
+
+
+def _result_that_holds(experiment: Experiment, batch: BatchRequest) -> Result | None:
+    if why_due(experiment, batch):
+        return None
+    try:
+        return finished(experiment.request, failures_too=True)
+    except (InputError, OSError, MachineError):
+        # Its own run reports bad input, and a pool's worker can look at an image where this machine cannot.
+        return None
 
 
 def request_to_run(experiment: Experiment, batch: BatchRequest) -> Request:
-    return experiment.request.model_copy(update={"force": is_due(experiment, batch)})
+    return experiment.request.model_copy(update={"force": bool(why_due(experiment, batch))})
+
+
+def assignment_of(experiment: Experiment, last_row: Row | None) -> Assignment:
+    has_evaluator = isinstance(experiment.request, ExperimentRequest)
+    last_score = last_row.scores.get("score") if last_row and has_evaluator else None
+    return Assignment(name=experiment.name, expected=experiment.expected, last_score=last_score)
 
 
 def pull_again(experiments: list[Experiment]) -> list[Finding]:
@@ -60,30 +73,28 @@ def pull_again(experiments: list[Experiment]) -> list[Finding]:
     return findings
 
 
-def row_of(experiment: Experiment, result: Result, *, cached: bool = False) -> Row:
+def row_of(experiment: Experiment, result: Result, folder: RunFolder, why_run: str | None = None) -> Row:
+    """`result` is as the experiment's flow has stored it. Its report is copied into the batch's `folder`."""
+    judged = Assignment(expected=experiment.expected).judge(result)
     row = Row(
         name=experiment.name,
         flow=experiment.request.command,
-        status=result.status,
-        cached=cached,
+        status=judged.status,
+        cached=why_run is None,
         scores=result.main_scores(),
         sorting=result.primary_sorting(),
-        error=result.error,
+        error=judged.error,
         run_dir=result.run_dir,
+        why_run=why_run,
+        report=keep_report(folder, experiment, result),
     )
+    if experiment.expected and result.status == "pass":
+        row.within_tolerance = judged.status == "pass"
     if isinstance(result, ReformatResult) and result.port:
         row.port = result.port
         row.old_defaults = result.warns_of_old_defaults()
-    if experiment.expected and row.status == "pass":
-        _hold_to(experiment.expected, row)
+    if isinstance(result, BundleResult):
+        row.zip_path, row.zip_sha256 = result.zip_path, result.zip_sha256
+    if isinstance(result, ExperimentResult):
+        row.comparison = result.comparison
     return row
-
-
-def _hold_to(expected: Expected, row: Row) -> None:
-    score = row.scores.get(expected.metric)
-    row.within_tolerance = score is not None and abs(score - expected.score) <= expected.tolerance + 1e-12
-    if row.within_tolerance:
-        return
-    found = f"is not among its scores ({listing(row.scores)})" if score is None else f"is {score:.10g}"
-    row.status = "fail"
-    row.error = f"{expected.metric} {found}; expected {expected.score:.10g} ± {expected.tolerance:g}."

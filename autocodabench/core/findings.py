@@ -123,6 +123,7 @@ RUNTIME = {
     "model-written": Check("warning", "A model wrote the bundle, so a person should read it"),
     "plan-not-interpreted": Check("warning", "Prose of the plan went into the pages only"),
     "plan-not-enforced": Check("warning", "The plan states a rule or phase that the bundle cannot enforce"),
+    "expected-missed": Check("error", "An experiment of a batch missed its `expected` score"),
     "edits-set-aside": Check("warning", "`--force` made anew a bundle that had been edited by hand"),
     "public-labels": Check("warning", "The data set is public, so its test labels can be looked up"),
     "weak-baseline": Check("warning", "The baseline does not beat the trivial one, or a constant"),

@@ -78,6 +78,13 @@ class Column(Record):
     line: int | None = None
 
 
+class Page(Record):
+    """A page of a competition, and its file in the bundle."""
+
+    title: str
+    file: str
+
+
 class SolutionRun(Record):
     """The scores of one solution on one task."""
 
@@ -169,6 +176,12 @@ class Result(Record):
     error: str | None = None
     findings: list[Finding] = []
     run_dir: str | None = None
+    cancelled: bool = False  # its status is then "error"
+
+    @property
+    def outcome(self) -> str:
+        """The status as it is shown."""
+        return "cancelled" if self.cancelled else self.status
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
@@ -219,6 +232,12 @@ class CompetitionResult(ImageResult):
     columns: list[Column] = []
     primary_metric: str | None = None
     exposure: list[Exposure] = []
+    task_names: dict[str, str] = {}  # by index
+    pages: list[Page] = []
+    logo: str | None = None  # its file in the bundle
+
+    def task_name(self, index: int | str) -> str:
+        return self.task_names.get(str(index), str(index))
 
     def primary_sorting(self) -> dict[str, str]:
         return {column.key: column.sorting for column in self.columns if column.key == self.primary_metric}
@@ -344,6 +363,13 @@ class PreflightCheck(Record):
     sound: bool
 
 
+class Comparison(Record):
+    """What the evaluator's is_better says of the best score, against that of the last batch."""
+
+    last_score: float
+    is_worse: bool
+
+
 class ExperimentResult(ImageResult):
     """The result of search."""
 
@@ -351,6 +377,7 @@ class ExperimentResult(ImageResult):
     best_solution_path: str | None = None
     ranking: list[Standing] = []
     preflight: list[PreflightCheck] = []
+    comparison: Comparison | None = None
 
     def main_scores(self) -> Scores:
         return {"score": self.best["score"]} if self.best else {}
@@ -377,13 +404,18 @@ class Row(Record):
     sorting: dict[str, str] = {}  # of the primary metric
     port: Port | None = None  # of a reformat that got scores
     old_defaults: bool = False  # that reformat warned that its author may have had other defaults
+    why_run: str | None = None  # None if it was unchanged
+    report: str | None = None  # the batch's copy of its report, inside the batch's folder
+    zip_path: str | None = None
+    zip_sha256: str | None = None
+    comparison: Comparison | None = None
 
 
 class Change(Record):
     """How an experiment differs from the last batch."""
 
     name: str
-    kind: Literal["newly failing", "mended", "score drift"]
+    kind: Literal["newly failing", "mended", "score drift", "cannot run"]
     detail: str
     regression: bool
 

@@ -52,6 +52,9 @@ class Settings(BaseSettings):
         gt=0,
         validation_alias=AliasChoices("AUTOCODABENCH_GRADER_SECONDS", "EUREKA_GRADER_TIMEOUT_SECONDS"),
     )
+    downloads: str = ""
+    files_url: str = ""
+    files_port: int = Field(default=4210, gt=0, lt=65536)
     idle_minutes: float = 15
     outage_seconds: float = Field(default=40, gt=0)
     site_seconds: float = Field(default=60, gt=0)

@@ -34,8 +34,9 @@ class AuditRequest(Request):
         """The bundle, plan or spec, beside which its accepted findings are."""
         return self.inputs[0]
 
-    def _audit_inputs(self) -> list[object]:
-        return [AUDIT_RULES, self.is_quick, read_accepted(self.audited)]
+    def _audit_inputs(self) -> dict[str, object]:
+        accepted = read_accepted(self.audited)
+        return {"the audit's rules": AUDIT_RULES, "quick": self.is_quick, "accepted warnings": accepted}
 
 
 def probe_scorers(bench: Workbench) -> Audit:

@@ -20,8 +20,9 @@ from autocodabench.compiler.spec_words import source_field
 from autocodabench.compiler.stopping import stop
 from autocodabench.core.digests import data_digest
 from autocodabench.core.errors import InputError
-from autocodabench.core.files import hash_file, hash_values, write_atomically
+from autocodabench.core.files import hash_file
 from autocodabench.core.results import BundleResult, Failure, Finding, Result
+from autocodabench.core.runs.choosing import Work
 from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
 from autocodabench.procedures.auditing import Audited, AuditRequest
 from autocodabench.procedures.decisions import decisions, describe_reading
@@ -29,6 +30,7 @@ from autocodabench.procedures.describing import describe_proofs, describe_tools
 from autocodabench.procedures.inputs import keep_keys_from, path_of
 from autocodabench.procedures.mending import is_mendable
 from autocodabench.procedures.options import Argument, Option
+from autocodabench.procedures.pasted import pasted_hash
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.repairers import bundle_repairers
 from autocodabench.procedures.request import GpuRequest, ModelRequest, WorkerRequest
@@ -41,9 +43,8 @@ from autocodabench.proof.working_copy import WorkingCopy
 from autocodabench.repair.probe import Probe
 from autocodabench.sandbox.images import default_image, obtain_image
 from autocodabench.sandbox.protocol import Image
-from autocodabench.spec.reader.read import read_plan
 from autocodabench.spec.reading import Reading
-from autocodabench.spec.spec_file import is_spec, read_spec
+from autocodabench.spec.spec_file import is_spec
 
 if TYPE_CHECKING:
     from autocodabench.agents.author_tools import AuthorTools
@@ -75,7 +76,7 @@ class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
         text = arguments.get("plan_text", "")
         pasted = [line.strip("# \r") for line in text.split("\n") if line.strip()]
         if is_spec("", text):
-            pasted = re.findall(r"(?m)^title: *(.+)", text)
+            pasted = re.findall(r"(?m)^title: *(.+)", text) or re.findall(r'\btitle"?: *"?([^",}\n]+)', text)
         return super().title(arguments) or next(iter(pasted), "")
 
     @cached_property
@@ -109,6 +110,12 @@ class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
             return around
         return super().folder
 
+    @property
+    def work(self) -> Work:
+        """A file that is edited stays the same work. Of two pasted texts, nothing says that they are."""
+        pasted = pasted_hash(path_of(self.plan))
+        return Work(self.command, pasted, pasted[:6]) if pasted else super().work
+
     def read_assets(self) -> Assets:
         return read_assets(path_of(self.assets) if self.assets else None)
 
@@ -128,32 +135,21 @@ class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
         built = cast(BundleResult, result)
         return Path(built.spec_path or "").is_file() and bundle_holds(built, self.folder)
 
-    def _contents(self) -> object:
+    @cached_property
+    def named_contents(self) -> dict[str, object]:
         reading = self.given.reading
         sources = self.given.sources_or_none(reading)  # if a file is missing, the build says so as its result
-        contents: list[object] = [COMPILER, self.plan_text, self.read_assets(), *self._audit_inputs()]
+        contents: dict[str, object] = {"the compiler": COMPILER, "plan": self.plan_text, "assets": self.read_assets()}
+        contents |= self._audit_inputs()
         if sources:
-            contents += [TABLE_READER, sources.fingerprint(reading.draft, self.folder)]
+            contents["the reader of tables"] = TABLE_READER
+            contents["data or own code"] = sources.fingerprint(reading.draft, self.folder)
         if self.chosen_model:
             authors_data = self.data_for_author(reading)
-            contents.append(authors_data and data_digest(authors_data))
-            contents += map(hash_file, self.given.tables_mentioned())
+            contents["the model's data"] = authors_data and data_digest(authors_data)
+            for table in self.given.tables_mentioned():
+                contents[f"the table {table.relative_to(self.data_folder)}"] = hash_file(table)
         return contents
-
-
-def plan_path(path: str, pasted: str) -> str:
-    """The path of a plan or spec that was either named or pasted. A pasted one is saved under runs/plans/."""
-    if not pasted.strip():
-        return path
-    if path:
-        raise InputError("Give either a plan's path or its text, not both.")
-    if is_spec("", pasted):
-        name = f"{read_spec(pasted, 'The pasted spec').draft.slug}.yaml"
-    else:
-        name = f"{read_plan(pasted, 'The pasted plan').draft.slug}.md"
-    saved = Path("runs", "plans", hash_values(pasted)[:12], name)
-    write_atomically(saved, pasted)
-    return str(saved)
 
 
 def lock_plan(run: Run[BundleResult], request: BuildRequest) -> LockedPlan:

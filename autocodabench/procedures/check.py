@@ -1,6 +1,7 @@
 """Check: the second half of build, on a copy of a bundle from anywhere."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -37,6 +38,7 @@ class CheckRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
     result_type = BundleResult
     paths = ("bundle", "solution")
     strangers_code = paths
+    other_work = ("solution", "task")
     places = ("bundles", "run_logs", "transcripts", DEVIATIONS)
 
     bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
@@ -66,9 +68,12 @@ class CheckRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
     def still_holds(self, result: Result) -> bool:
         return bundle_holds(cast(BundleResult, result), self.folder)
 
-    def _contents(self) -> object:
-        bundle, *solution = self.inputs
-        return [bundle_digest(bundle), *map(digest_of, solution), *self._audit_inputs()]
+    @cached_property
+    def named_contents(self) -> dict[str, object]:
+        contents: dict[str, object] = {"bundle": bundle_digest(path_of(self.bundle))}
+        if self.solution_path:
+            contents["solution"] = digest_of(self.solution_path)
+        return contents | self._audit_inputs()
 
 
 def require_valid(given: GivenBundle, request: CheckRequest) -> None:

@@ -58,10 +58,11 @@ def describe_proofs(result: BundleResult, bench: Workbench, zipped: Zipped | Non
     if zipped:
         result.zip_path = str(zipped.path)
         result.zip_sha256 = zipped.sha256
+    baseline, notebook = bench.loops["baseline"], bench.loops["notebook"]
+    result.runs = baseline.trial.runs
     if interrupted or not bench.copy.path.exists():
         return
     snapshot = bench.copy.snapshot()
-    baseline, notebook = bench.loops["baseline"], bench.loops["notebook"]
     snapshot.competition.describe_in(result)
     result.exposure = exposure_table(snapshot.tree, snapshot.competition)
     result.bundle_dir = str(bench.copy.path)
@@ -69,7 +70,6 @@ def describe_proofs(result: BundleResult, bench: Workbench, zipped: Zipped | Non
     result.validate_bundle = snapshot.lint.clean
     result.validate_runtime = not bench.unproven()
     result.findings += [*snapshot.lint.findings, *baseline.trial.findings, *notebook.trial.findings]
-    result.runs = baseline.trial.runs
     result.cells_executed = notebook.trial.cells
     if baseline.passed and result.runs:
         result.baseline_scores = result.runs[0].scores

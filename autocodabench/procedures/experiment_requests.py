@@ -13,12 +13,14 @@ from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import ApproachResult, ExperimentResult
+from autocodabench.core.runs.choosing import Work
 from autocodabench.core.runs.places import WORKSPACE
+from autocodabench.core.text import slugify
 from autocodabench.experiments.lead import BEST_SOLUTION, Target
 from autocodabench.experiments.problem import Hypothesis, Problem, read_hypotheses, solver_files
 from autocodabench.procedures.inputs import keep_keys_from, path_of
 from autocodabench.procedures.options import Argument, Option
-from autocodabench.procedures.request import ModelRequest, SandboxRequest
+from autocodabench.procedures.request import ModelRequest, SandboxRequest, short_name
 
 MAX_SIDE_BY_SIDE = 64
 WRITTEN_PER_ROUND, PROPOSED_PER_ROUND, PROPOSED_ROUNDS = 5, 3, 2  # the defaults
@@ -110,18 +112,31 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
     @cached_property
     def identities(self) -> tuple[str, ...]:
         """Limits, the model and GPUs may change when a run is resumed. What is graded, and how, may not."""
-        data = self.data_folder
-        if data is None:
-            return (self._identity(None),)
-        return self._identity(data_digest(data)), self._identity(sizes_and_times(data))
+        today = self._identity(self.named_contents["data"])
+        return (today, self._identity(sizes_and_times(self.data_folder))) if self.data_folder else (today,)
+
+    @cached_property
+    def named_contents(self) -> dict[str, object]:
+        own_solvers = [idea.solver for idea in self.ideas if idea.solver != self.solver_path]
+        return {
+            "problem": self.loaded.identity(),
+            "hypothesis": [(idea.name, idea.text) for idea in self.ideas],
+            "solver": [path and self._solver_digests[path] for path in (self.solver_path, *own_solvers)],
+            "data": self.data_folder and data_digest(self.data_folder),
+        }
+
+    @cached_property
+    def _solver_digests(self) -> dict[Path, str]:
+        solvers = {self.solver_path, *(idea.solver for idea in self.ideas)}
+        return {path: solver_files(path).digest for path in solvers if path}
 
     def _identity(self, data: object) -> str:
-        ideas = [(idea.name, idea.text, idea.solver and solver_files(idea.solver).digest) for idea in self.ideas]
+        ideas = [(idea.name, idea.text, idea.solver and self._solver_digests[idea.solver]) for idea in self.ideas]
         return hash_values(
             self.command,
-            self.loaded.identity(),
+            self.named_contents["problem"],
             ideas,
-            self.solver_path and solver_files(self.solver_path).digest,
+            self.solver_path and self._solver_digests[self.solver_path],
             data,
             self.image,
             self.model_dump(include={"id", "approaches"}) | ({"agent": self.agent} if self.agent else {}),
@@ -137,14 +152,19 @@ class ApproachRequest(ExperimentRequest):
     command = "approach"
     result_type = ApproachResult
     paths = ("problem", "hypothesis", "solver", "data")
+    other_work = ("hypothesis",)
 
     hypothesis: Annotated[str, Option("What to try.", "FILE")]
     id: Annotated[str, Option("The approach's id.  [default: from the hypothesis's name]", "ID")] = ""
 
     @classmethod
     def title(cls, arguments: Mapping[str, Any]) -> str:
-        problem = super().title(arguments)
-        return f"{problem}: {arguments['id']}" if arguments.get("id") else problem
+        tried = arguments.get("id") or short_name(arguments.get("hypothesis"))
+        return ": ".join(filter(None, [super().title(arguments), tried]))
+
+    @property
+    def work(self) -> Work:
+        return super().work._replace(label=slugify(short_name(self.hypothesis), self.command))
 
     @property
     def name(self) -> str:
@@ -163,6 +183,7 @@ class SearchRequest(ExperimentRequest):
     command = "search"
     result_type = ExperimentResult
     paths = ("problem", "hypotheses", "solver", "data")
+    other_work = ("hypotheses",)
 
     hypotheses: Annotated[str, Option("A folder with one .md file for each hypothesis.", "DIR")] = ""
     rounds: Annotated[int, Option("How many rounds.  [default: as the hypotheses need]", "N")] = 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from autocodabench.core.findings import finding
-from autocodabench.core.results import ApproachResult, ExperimentResult, Failure
+from autocodabench.core.results import ApproachResult, Comparison, ExperimentResult, Failure
 from autocodabench.experiments.approach import Approach, Experimenter
 from autocodabench.experiments.gpus import GpuPool, driver_count
 from autocodabench.experiments.preflight import Preflight
@@ -94,6 +94,14 @@ def rank(setup: Setup, earlier: Ranking, approaches: list[Approach]) -> Ranking:
     return rank_round(setup, earlier, approaches[0].round, [each.finished() for each in approaches])
 
 
+def compare_with(setup: Setup, last_score: float) -> Comparison:
+    """Only the problem's own is_better knows which way is worse."""
+    assert setup.lead.best, "A run without a valid result has failed already."
+    with setup.grader("comparison", setup.mounts) as grader:
+        places = grader.rank([setup.lead.best["score"], last_score])  # a tie keeps this order
+    return Comparison(last_score=last_score, is_worse=places[0] == 1)
+
+
 @dataclass
 class SearchProgress:
     """What the steps of search have returned so far."""
@@ -105,6 +113,7 @@ class SearchProgress:
     preflight: Preflight = field(default_factory=Preflight)
     approaches: list[Approach] = field(default_factory=list)  # of the latest round
     ranking: Ranking = field(default_factory=Ranking)
+    comparison: Comparison | None = None
 
     def result(self, *, interrupted: bool) -> ExperimentResult:
         result = ExperimentResult()
@@ -120,6 +129,7 @@ class SearchProgress:
             fix = "Install the driver, or unset the variable."
             result.findings.append(finding("no-gpu-driver", message, fix, "AUTOCODABENCH_GPUS"))
         describe_tools(result, self.image, self.assistant)
+        result.comparison = self.comparison
         result.preflight = self.preflight.checks
         result.findings += self.preflight.findings
         if self.setup and (best := self.setup.lead.best):

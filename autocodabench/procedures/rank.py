@@ -46,6 +46,7 @@ class RankRequest(GpuRequest, WorkerRequest):
     result_type = RankResult
     paths = ("submissions", "bundle")
     strangers_code = paths
+    other_work = ("bundle", "phase", "task")
     places: ClassVar[tuple[str, ...]] = (TABLE, PLOT, SCORED_ENTRIES)
     progress_log = "autocodabench.rank"  # one line for each entry
 

@@ -2,13 +2,15 @@
 
 import errno
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Generic, Protocol, TypeVar
 
-from autocodabench.core.errors import LimitExceeded, MachineError, ProductError
-from autocodabench.core.findings import finding, limit_finding
+from autocodabench.core.endings import end_with
+from autocodabench.core.errors import MachineError
+from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure, Finding, Result
-from autocodabench.core.runs.folder import RunFolder, open_run
+from autocodabench.core.runs.choosing import one_chooser_at_a_time
+from autocodabench.core.runs.folder import Origin, RunFolder, open_run
 from autocodabench.core.runs.saving import save_result
 from autocodabench.core.stopping import new_stop_event
 from autocodabench.core.text import listing, shown_name
@@ -35,6 +37,7 @@ class Run(Generic[R]):
     def __init__(self, request: Request, folder: RunFolder, labels: Labels) -> None:
         self.folder = folder
         self.stop = new_stop_event()
+        self.wait_for_threads: Callable[[], None] = lambda: None  # before a run that was cut short closes its folder
         self._request = request
         self._labels = labels
         self._sandbox: Sandbox | None = None
@@ -62,13 +65,20 @@ class Run(Generic[R]):
 
 @contextmanager
 def recording(
-    request: Request, progress: Progress[R], render: Renderer, labels: Labels | None = None
+    request: Request,
+    progress: Progress[R],
+    render: Renderer,
+    labels: Labels | None = None,
+    once_saved: Callable[[Result], None] | None = None,
 ) -> Iterator[Run[R]]:
-    """A Failure inside ends as a failed result. Any other error is recorded, and raised again."""
+    """A Failure inside ends as a failed result. Any other error is recorded, and raised again.
+
+    `once_saved` is called while the folder is still this run's.
+    """
     fingerprint = request.fingerprint
     if request.needs_engine:
         require_engine()  # before the folder is touched
-    with _disk_errors(), open_run(request.folder, request.command, request.inputs, request.places) as folder:
+    with _disk_errors(), _opened(request) as folder:
         notes = _begin(request, folder, fingerprint)
         run = Run[R](request, folder, labels or {})
 
@@ -77,6 +87,8 @@ def recording(
             result.name = result.name or request.name
             result.findings[:0] = notes
             save_result(result, folder, render, request.result_copies)
+            if once_saved:
+                once_saved(result)
 
         failure = None
         try:
@@ -89,12 +101,23 @@ def recording(
         except BaseException as error:
             run.halt()
             with suppress(OSError):
-                save(_with_error(progress.result(interrupted=True), error))
+                save(end_with(error, progress.result(interrupted=True)))
+            run.wait_for_threads()
             raise
         _give_verdict(result, failure)
         folder.event("run_finished", status=result.status, error=result.error)
         save(result)
         run._result = result
+
+
+@contextmanager
+def _opened(request: Request) -> Iterator[RunFolder]:
+    origin = Origin(None if request.out else request.work.key, request.parts)
+    with ExitStack() as held:
+        with nullcontext() if request.out else one_chooser_at_a_time():
+            opening = open_run(request.folder, request.command, request.inputs, request.places, origin)
+            folder = held.enter_context(opening)
+        yield folder
 
 
 def _begin(request: Request, folder: RunFolder, fingerprint: str) -> list[Finding]:
@@ -113,16 +136,6 @@ def _give_verdict(result: Result, failure: Failure | None) -> None:
     result.status = "fail"
     result.error = shown_name(str(failure))
     result.findings += failure.findings
-
-
-def _with_error(result: Result, error: BaseException) -> Result:
-    result.status = "error"
-    result.error = f"The run was interrupted by {type(error).__name__}."
-    if isinstance(error, ProductError):
-        result.error = shown_name(str(error))
-    if isinstance(error, LimitExceeded):
-        result.findings.append(limit_finding(error))
-    return result
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from autocodabench.codabench.releases import CURRENT, OLD, Release
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import Record, Result
+from autocodabench.core.runs.choosing import Work, folder_for
 from autocodabench.core.runs.folder import default_folder
 from autocodabench.core.settings import settings, size_in_bytes
 from autocodabench.core.working_folder import pass_over_if_inside
@@ -31,6 +32,7 @@ class Request(Record):
     result_type: ClassVar[type[Result]]
     paths: ClassVar[tuple[str, ...]]  # the fields that name inputs; the first names the run
     strangers_code: ClassVar[tuple[str, ...]] = ()  # those of them that hold code under test
+    other_work: ClassVar[tuple[str, ...]] = ()  # with another value here it is other work, and gets another folder
     places: ClassVar[tuple[str, ...]] = ()  # where it writes in its run folder, beside the records of every run
     result_copies: ClassVar[tuple[str, ...]] = ()  # more names under which result.json is stored
     checked_with_manifest: ClassVar[bool] = False  # a bad argument stops a whole batch, not only its own row
@@ -69,7 +71,14 @@ class Request(Record):
 
     @property
     def folder(self) -> Path:
-        return path_of(self.out) if self.out else Path("runs", self.name).absolute()
+        return path_of(self.out) if self.out else folder_for(self.name, self.work, self.inputs)
+
+    @property
+    def work(self) -> Work:
+        values = {field: getattr(self, field) for field in self._given(self.other_work)}
+        for field in values.keys() & self.paths:  # relative, so that a project can be moved
+            values[field] = os.path.relpath(path_of(values[field]).resolve())
+        return Work(self.command, hash_values(values), self.command)
 
     @property
     def needs_engine(self) -> bool:
@@ -114,6 +123,18 @@ class Request(Record):
             *self._rules(),
         )
 
+    @property
+    def parts(self) -> dict[str, str]:
+        """The fingerprint in pieces, each under a name that a user knows."""
+        pieces: dict[str, object] = {"AutoCodabench's version": [__version__, *self._rules()], "flow": self.command}
+        pieces |= {"memory or other limits": self._limits(), **self._options(), **self.named_contents}
+        return {name: hash_values(value)[:16] for name, value in pieces.items()}
+
+    @cached_property
+    def named_contents(self) -> dict[str, object]:
+        """What the inputs hold. Only a command that a batch can run needs to name them."""
+        return {}
+
     def still_holds(self, result: Result) -> bool:
         """Whether an earlier result with this fingerprint can be returned as it is."""
         return True
@@ -155,7 +176,7 @@ class Request(Record):
         return []
 
     def _contents(self) -> object:
-        return list(map(digest_of, self.inputs))
+        return list(self.named_contents.values()) or list(map(digest_of, self.inputs))
 
     def _inputs_around_the_run(self) -> list[int]:
         """A stranger's folder could come with a finished run in it. It cannot know the inode that it gets here."""

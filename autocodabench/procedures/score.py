@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from autocodabench.codabench.bundle.competition import Task
@@ -32,6 +33,7 @@ class ScoreRequest(GpuRequest, WorkerRequest):
     result_type = ScoreResult
     paths = ("submission", "bundle")
     strangers_code = paths
+    other_work = ("bundle", "task")
     places: ClassVar[tuple[str, ...]] = ("run_logs",)
 
     bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
@@ -62,8 +64,9 @@ class ScoreRequest(GpuRequest, WorkerRequest):
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value:
                 raise InputError(f"--extra-env {name!r} is not a variable's name. Write it like OMP_NUM_THREADS=1.")
 
-    def _contents(self) -> object:
-        return bundle_digest(path_of(self.bundle)), self.open_submission().digest
+    @cached_property
+    def named_contents(self) -> dict[str, object]:
+        return {"bundle": bundle_digest(path_of(self.bundle)), "submission": self.open_submission().digest}
 
 
 class ChosenTask:

@@ -14,6 +14,7 @@ from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
 from autocodabench.core.text import read_text
 from autocodabench.procedures.inputs import path_of
+from autocodabench.procedures.pasted import folder_of
 from autocodabench.spec.model import Data, Draft
 from autocodabench.spec.reader.read import read_plan
 from autocodabench.spec.reading import Origin, Reading
@@ -43,7 +44,7 @@ class Given:
     def data_folder(self) -> Path:
         if self._data:
             return path_of(self._data)
-        return self.path if self.path.is_dir() else self.path.parent
+        return self.path if self.path.is_dir() else folder_of(self.path)
 
     @cached_property
     def reading(self) -> Reading:
@@ -75,7 +76,7 @@ class Given:
         if self._data and Path(name).is_absolute():  # --data says that the file has moved
             with suppress(InputError):
                 return find_moved(name, self.data_folder)
-        for start in dict.fromkeys([self._start, self.file.parent if name.endswith(".py") else self._start]):
+        for start in dict.fromkeys([self._start, folder_of(self.file) if name.endswith(".py") else self._start]):
             with suppress(OSError, RuntimeError, ValueError):  # it is no path at all
                 named = start / Path(name).expanduser()
                 if named.exists():
@@ -121,7 +122,7 @@ class Given:
 
     @property
     def _start(self) -> Path:
-        return self.data_folder if self._data or not self.is_spec else self.file.parent
+        return self.data_folder if self._data or not self.is_spec else folder_of(self.file)
 
     def tables_mentioned(self) -> list[Path]:
         """A model may find the table's name in a sentence that the rules could not read."""

@@ -1,19 +1,16 @@
-"""A result as one self-contained page. Whatever a user or a container wrote is shown as text or as an inert image."""
+"""A result as one self-contained page. Whatever a user or a container wrote is sanitised, or shown as text."""
 
-import base64
-import json
-import re
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from autocodabench.core.results import Attempt, ExperimentResult, PhaseRow, Result, SolutionRun, Standing
-from autocodabench.core.text import printable, spending
+from autocodabench.core.text import spending
+from autocodabench.report.notebook import cells_of, tail
+from autocodabench.report.pages import preview_of
 from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
 
-MAX_SHOWN = 20_000  # characters of each log or output
 _environment = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -23,8 +20,11 @@ _environment = Environment(
 )
 
 
-def as_html(result: Result, *, running: bool = False) -> str:
-    """A section is shown if the result has the key that it is made from. A `running` page reloads itself."""
+def as_html(result: Result, *, running: bool = False, bundle: Path | None = None) -> str:
+    """A section is shown if the result has the key that it is made from. A `running` page reloads itself.
+
+    The pages and the logo are read from `bundle`, if the run folder has no copy of it.
+    """
     summary = summarise(result)
     if running:
         summary.verdict = _so_far(result)
@@ -33,7 +33,7 @@ def as_html(result: Result, *, running: bool = False) -> str:
     ranking: list[Standing] = result.ranking if isinstance(result, ExperimentResult) else []
     return _environment.get_template("report.html.jinja").render(
         result=result,
-        status="running" if running else result.status,
+        status="running" if running else result.outcome,
         spending=spending,
         verdict=summary.verdict,
         understood=summary.understood,
@@ -42,7 +42,9 @@ def as_html(result: Result, *, running: bool = False) -> str:
         probes=getattr(result, "probes", []),
         exposure=getattr(result, "exposure", []),
         facts={label: value for label, value in summary.facts.items() if label != "Report"},
-        lists={title: items for title, items in summary.lists.items() if title != "Ranking"},
+        lists={title: items for title, items in summary.lists.items() if title not in ("Ranking", "Ran now")},
+        preview=preview_of(result, bundle),
+        task_name=getattr(result, "task_name", str),
         diff=summary.diff,
         experiments=getattr(result, "experiments", []),
         scores_text=scores_text,
@@ -54,7 +56,7 @@ def as_html(result: Result, *, running: bool = False) -> str:
         columns=[column for column in getattr(result, "columns", []) if not column.hidden],
         runs=_ranked(summary.runs, result.primary_sorting()),
         attempts=[(each, _logs(Path(each.logs_dir))) for each in attempts],
-        notebooks=list(map(_cells, _last_notebooks(attempts))),
+        notebooks=list(map(cells_of, _last_notebooks(attempts))),
     )
 
 
@@ -102,36 +104,6 @@ def _logs(folder: Path) -> dict[str, str]:
         path for pattern in ("*.txt", "*/*.std*.txt") for path in folder.glob(pattern) if path.stat().st_size
     )
     return {
-        path.relative_to(folder).as_posix(): _tail(path.read_text(encoding="utf-8", errors="replace"))
+        path.relative_to(folder).as_posix(): tail(path.read_text(encoding="utf-8", errors="replace"))
         for path in paths[:40]
     }
-
-
-def _tail(text: str) -> str:
-    return printable(text if len(text) <= MAX_SHOWN else f"[…]\n{text[-MAX_SHOWN:]}")
-
-
-def _cells(path: Path) -> list[dict[str, Any]]:
-    return [
-        {
-            "kind": cell["cell_type"],
-            "source": _tail("".join(cell["source"])),
-            "outputs": [_output(each) for each in cell.get("outputs", [])[:50]],
-        }
-        for cell in json.loads(path.read_bytes())["cells"][:1000]
-        if "papermill-error-cell-tag" not in cell["metadata"].get("tags", [])
-    ]
-
-
-def _output(output: dict[str, Any]) -> dict[str, str]:
-    data = {
-        form: "".join(map(str, value)) if isinstance(value, list) else str(value)
-        for form, value in output.get("data", {}).items()
-    }
-    if "image/svg+xml" in data:
-        data["image/svg+xml"] = base64.b64encode(data["image/svg+xml"].encode("utf-8", "replace")).decode()
-    for form in ("image/svg+xml", "image/png", "image/jpeg"):
-        if form in data:
-            return {"image": f"data:{form};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', data[form])}"}
-    text = "\n".join(output.get("traceback", [])) or "".join(output.get("text", "")) or data.get("text/plain", "")
-    return {"text": _tail(text), "kind": "error" if output.get("output_type") == "error" else ""}

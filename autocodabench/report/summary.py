@@ -12,6 +12,7 @@ from autocodabench.core.results import (
     BatchResult,
     BundleResult,
     CleanResult,
+    CompetitionResult,
     Decision,
     ExperimentResult,
     Finding,
@@ -22,6 +23,7 @@ from autocodabench.core.results import (
     Question,
     ReformatResult,
     Result,
+    Row,
     ScoreResult,
     Scores,
     SolutionRun,
@@ -48,6 +50,7 @@ class Summary:
     facts: dict[str, str] = field(default_factory=dict)
     lists: dict[str, list[str]] = field(default_factory=dict)
     schedule: list[str] = field(default_factory=list)  # for the terminal; the report draws it
+    verdict_keys: str = ""  # for the terminal, where a script may look for them
     runs: list[SolutionRun] = field(default_factory=list)
     score_table: list[dict[str, object]] = field(default_factory=list)
     plot: str | None = None  # SVG
@@ -61,9 +64,11 @@ class Summary:
     def add_lists(self, lists: dict[str, list[str]]) -> None:
         self.lists |= {title: items for title, items in lists.items() if items}
 
-    def add_runs(self, runs: list[SolutionRun]) -> None:
+    def add_runs(self, runs: list[SolutionRun], result: CompetitionResult) -> None:
         self.runs = runs
-        self.score_table = [{"solution": run.solution, "task": run.task, **run.scores} for run in runs]
+        for run in runs:
+            task = {} if run.task == "" else {"task": result.task_name(run.task)}
+            self.score_table.append({"solution": run.solution, **task, **run.scores})
 
 
 def summarise(result: Result) -> Summary:
@@ -92,7 +97,12 @@ def heading_of(question: Question) -> str:
 
 
 def scores_text(scores: Scores) -> str:
-    return ", ".join(f"{key} {value:.6f}".rstrip("0").rstrip(".") for key, value in scores.items())
+    return ", ".join(f"{key} {number_text(value)}" for key, value in scores.items())
+
+
+def number_text(value: float) -> str:
+    is_tiny = 0 < abs(value) < 1e-4  # six decimals would show too little of it
+    return f"{value:.3g}" if is_tiny else f"{value:.6f}".rstrip("0").rstrip(".")
 
 
 @singledispatch
@@ -146,14 +156,17 @@ def _bundle(result: BundleResult, summary: Summary) -> None:
     summary.verdict = f"Its {proven} ran in {result.docker_image}, and it is zipped."
     checks = f"validate_bundle: {result.validate_bundle}, validate_runtime: {result.validate_runtime}"
     attempts = ", ".join(f"{kind} {count}" for kind, count in result.attempts_used.items() if count)
-    summary.add_facts({"Checks": checks.lower(), "Attempts": attempts})
+    summary.verdict_keys = checks.lower()
+    summary.add_facts({"Checks": _checks(result), "Attempts": attempts})
     summary.add_facts({"Notebook cells": result.cells_executed, "Zip": result.zip_path})
     summary.add_facts({"Probes": _tally(result.probes)})
-    summary.add_lists({"What the test set can tell apart": list(map(_interval, result.intervals))})
+    summary.add_lists({"What the test set can tell apart": [_interval(each, result) for each in result.intervals]})
     summary.add_lists({"Deviations": list(map(str, result.deviations))})
-    summary.add_runs(result.runs)
+    summary.add_runs(result.runs, result)
     if len(result.runs) > 1 and result.primary_metric:
-        labels: list[object] = [f"{run.solution.rpartition('/')[2]}, task {run.task}" for run in result.runs]
+        names = [run.solution.rpartition("/")[2] for run in result.runs]
+        tasks = [result.task_name(run.task) for run in result.runs]
+        labels: list[object] = [f"{name}, {task}" for name, task in zip(names, tasks, strict=True)]
         values = [run.scores.get(result.primary_metric, 0) for run in result.runs]
         summary.plot = BarChart(result.primary_metric, labels, values).svg
 
@@ -164,7 +177,7 @@ def _score(result: ScoreResult, summary: Summary) -> None:
     summary.verdict = "It got its scores."
     summary.add_facts({"Failed in": result.stage_failed, "Logs": result.logs_dir})
     if result.scores:
-        summary.add_runs([SolutionRun(solution=result.name, task="", scores=result.scores)])
+        summary.add_runs([SolutionRun(solution=result.name, task="", scores=result.scores)], result)
 
 
 @_describe.register
@@ -202,7 +215,7 @@ def _publication(result: PublishResult, summary: Summary) -> None:
     for run in result.runs:
         runs.append(SolutionRun(solution=f"{run.solution} (here)", task=run.task, scores=run.scores))
         runs.append(SolutionRun(solution=f"{run.solution} (site)", task=run.task, scores=run.site_scores))
-    summary.add_runs(runs)
+    summary.add_runs(runs, result)
 
 
 @_describe.register
@@ -272,7 +285,7 @@ def _batch(result: BatchResult, summary: Summary) -> None:
     changes = [f"{each.kind}: {each.name}. {each.detail}" for each in result.changes]
     summary.add_lists({"Not passed": failures, "Unverified ports": unverified})
     summary.add_lists({"Possibly old code, which ran with today's defaults": may_be_old})
-    summary.add_lists({"Since the last batch": changes})
+    summary.add_lists({"Since the last batch": changes, "Ran now": _why_they_ran(rows)})
     shown = {"name", "status", "cached", "within_tolerance"}
     if any(row.port for row in rows):
         shown |= {"port", "old_defaults"}
@@ -293,8 +306,26 @@ def _cleaning(result: CleanResult, summary: Summary) -> None:
     summary.add_lists({"Removed" if result.removed else "Can be removed": sizes, "Kept": result.kept})
 
 
+def _why_they_ran(rows: list[Row]) -> list[str]:
+    names: dict[str, list[str]] = {}  # by reason
+    for row in rows:
+        if row.why_run:
+            names.setdefault(row.why_run, []).append(row.name)
+    return [f"{listing(each, 100)}. {reason}" for reason, each in names.items()]
+
+
 def _pending_change(change: SiteChange) -> str:
     return str(change) if change.can_change else f"{change} (cannot be changed from here)"
+
+
+def _checks(result: BundleResult) -> str:
+    if not result.bundle_dir:
+        return ""
+    if not result.validate_bundle:
+        return "The bundle is not valid, so it is not proven to run."
+    if not result.validate_runtime:
+        return "The bundle is valid, but it is not proven to run."
+    return "The bundle is valid, and is proven to run."
 
 
 def _tally(probes: list[ProbeRun]) -> str:
@@ -304,8 +335,9 @@ def _tally(probes: list[ProbeRun]) -> str:
     return f"{len(ran)} ran, and {len(probes) - len(ran)} did not apply. {shown}" if probes else ""
 
 
-def _interval(interval: Interval) -> str:
-    start = f"Task {interval.task}: the baseline's {interval.key} is {interval.score:.4g}"
+def _interval(interval: Interval, result: BundleResult) -> str:
+    task = result.task_names.get(str(interval.task), f"Task {interval.task}")
+    start = f"{task}: the baseline's {interval.key} is {interval.score:.4g}"
     if interval.smallest_gap is None:
         return f"{start}. It has no interval: {interval.method}."
     measured = f"{start}, with a 95% interval of {interval.low:.4g} to {interval.high:.4g} ({interval.method})."

@@ -8,7 +8,7 @@ from autocodabench.report.summary import grouped, heading_of, scores_text, summa
 
 MAX_FINDINGS = 100
 MAX_DIFF_LINES = 200
-_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "pass": "green", "fail": "red"}
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "pass": "green", "fail": "red", "cancelled": "yellow"}
 
 
 def as_text(result: Result) -> str:
@@ -17,14 +17,15 @@ def as_text(result: Result) -> str:
     lists["Diff"] = _diff(summary.diff)
     lists["Phases, as the platform will store them (UTC)"] = summary.schedule
     lists["Leaderboard"] = summary.board.as_lines() if summary.board else []
-    lists["Scores"] = list(map(_scores, summary.runs))
+    lists["Scores"] = [_scores(run, getattr(result, "task_names", {})) for run in summary.runs]
+    summary.add_facts({"Checks": summary.verdict_keys})
     blocks = [
         _block("Understood", _decisions(summary.understood)),
         _block("Questions", list(map(_question, summary.questions[:MAX_FINDINGS]))),
         _block("Findings", _findings(summary.findings)),
     ]
     blocks += [_block(title, list(map(printable, items))) for title, items in lists.items()]
-    status = typer.style(result.status.upper(), _COLOURS[result.status], bold=True)
+    status = typer.style(result.outcome.upper(), _COLOURS[result.outcome], bold=True)
     headline = f"{status} {printable(result.name)}: {printable(summary.verdict)}"
     facts = [f"  {label + ':':16}{printable(value)}" for label, value in summary.facts.items()]
     blocks.append("\n".join([headline, *facts]))
@@ -76,8 +77,10 @@ def _diff(diff: str) -> list[str]:
     return lines
 
 
-def _scores(run: SolutionRun) -> str:
+def _scores(run: SolutionRun, task_names: dict[str, str]) -> str:
     name = run.solution if run.task == "" else f"{run.solution}, task {run.task}"
+    if str(run.task) in task_names:
+        name += f" ({task_names[str(run.task)]})"
     return f"{name}: {scores_text(run.scores)}"
 
 

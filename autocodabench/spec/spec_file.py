@@ -22,7 +22,10 @@ _UNANSWERED = "# draft"
 
 
 def is_spec(name: str, text: str) -> bool:
-    return Path(name).suffix.lower() in (".yaml", ".yml", ".json") or bool(re.search(r"(?m)^spec: *\d+ *(#.*)?$", text))
+    if Path(name).suffix.lower() in (".yaml", ".yml", ".json"):
+        return True
+    in_braces = re.match(r'\s*\{\s*"?spec"?: *\d', text)
+    return bool(in_braces or re.search(r"(?m)^spec: *\d+ *(#.*)?$", text))
 
 
 def read_spec(text: str, name: str) -> Reading:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NoReturn, TypeVar
 
 import typer
 
-from autocodabench.core.errors import LimitExceeded, ProductError
+from autocodabench.core.errors import ProductError
 from autocodabench.core.working_folder import is_passed_over
 from tasks.backstop import Backstop
 
@@ -38,6 +38,8 @@ class _Progress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from autocodabench.core.text import printable
 
+        if getattr(record, "is_last_word", False):  # the command prints that with its result
+            return
         clock = typer.style(f"{time.monotonic() - self._started:5.1f}s", dim=True)
         typer.echo(f"{clock} {printable(record.getMessage())}", err=True)
 
@@ -100,33 +102,31 @@ def reporting(
 
 
 def _report(command: str, result_type: "type[Result] | None", error: BaseException, *, json: bool) -> int:
-    """Print an error, and return the exit status for it."""
-    from autocodabench.core.findings import limit_finding
+    """Print an error, with the results so far if there are any, and return the exit status for it."""
+    from autocodabench.core.endings import end_with, is_foreseen, result_of
     from autocodabench.core.results import Result
-    from autocodabench.core.text import printable
-
-    message, exit_code = _in_words(error)
-    if json:
-        findings = [limit_finding(error)] if isinstance(error, LimitExceeded) else []
-        kind = result_type or Result
-        _print(kind(command=command, status="error", error=printable(message), findings=findings), json=True)
-    else:
-        typer.echo(f"{typer.style('ERROR', 'red', bold=True)} {printable(message)}", err=True)
-    return exit_code
-
-
-def _in_words(error: BaseException) -> tuple[str, int]:
-    if isinstance(error, ProductError):
-        return str(error), error.exit_code
-    if not isinstance(error, Exception):
-        return "Interrupted. The same command resumes the run.", 130
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check the path and its permissions.", 2
     from tasks.server_watch import as_server_fault
 
-    if fault := as_server_fault(error):
-        return str(fault), fault.exit_code
-    return f"Unexpected {type(error).__name__}: {error}. Rerun with --debug to see where.", 3
+    stored = result_of(error)
+    error = as_server_fault(error) or error
+    result = end_with(error, (result_type or Result)(command=command))
+    if not is_foreseen(error):
+        result.error = f"{result.error} Rerun with --debug to see where."
+    if json:
+        _print(stored if stored and stored.error == result.error else result, json=True)
+    elif stored and stored.cancelled and result.cancelled:
+        _print(stored, json=False)
+    else:
+        typer.echo(f"{typer.style(result.outcome.upper(), 'red', bold=True)} {result.error}", err=True)
+    return _exit_code(error)
+
+
+def _exit_code(error: BaseException) -> int:
+    if isinstance(error, ProductError):
+        return error.exit_code
+    if not isinstance(error, Exception):
+        return 130
+    return 2 if isinstance(error, OSError) and error.filename else 3
 
 
 def leave_folder_under_test(request: R) -> R:

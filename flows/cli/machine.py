@@ -115,6 +115,20 @@ def server_stop() -> None:
             )
 
 
+def server_files() -> None:
+    """Serve the files that the UI's links lead to, beside a Prefect server of your own."""
+    with reporting("server"):
+        from autocodabench.core.errors import InputError
+        from tasks import server
+
+        api = server.configured_api()
+        if not api or server.is_local(api):
+            raise InputError("The local server serves them itself. Set PREFECT_API_URL to serve them for another.")
+        thread, port = importlib.import_module("deployments.files").start_file_server(api)
+        typer.echo(f"Serving the files of runs on {api} at http://127.0.0.1:{port}\nCtrl-C ends this.")
+        thread.join()
+
+
 def init(
     kind: Annotated[Literal["plan", "spec", "problem", "manifest"], typer.Argument(help="What to write.")] = "plan",
     path: Annotated[str, typer.Argument(help="Where.  [default: plan.md, spec.yaml, problem or manifest.yaml]")] = "",
@@ -164,6 +178,9 @@ def serve(
     force: Annotated[bool, Option("--force", help="Scheduled runs rerun everything.")] = False,
     max_age: Annotated[str, Option(metavar="TIME", help="Scheduled runs rerun results older than this.")] = "",
     out: Annotated[str, Option(metavar="DIR", help="The scheduled batch's folder.")] = "",
+    notify: Annotated[
+        str, Option(metavar="BLOCK", help="Tell this Prefect notification or webhook block of every regression.")
+    ] = "",
     debug: Debug = False,
 ) -> None:
     """Serve the flows to the Prefect UI, and rerun a batch on a schedule."""
@@ -184,14 +201,14 @@ def serve(
         require_engine()
         connect_prefect(backstop, debug=debug)
         # By name: the command line is the one caller that sits above the deployments.
-        importlib.import_module("deployments.serve").serve_all(server.join().directions, schedule, batch, folder)
+        importlib.import_module("deployments.serve").serve_all(server.join(), schedule, batch, folder, notify)
 
 
 def add_commands(app: typer.Typer) -> None:
     for function in (serve, init, doctor, login):
         app.command()(function)
     image: dict[str, Callable[..., None]] = {"build": build_image, "push": push_image}
-    server: dict[str, Callable[..., None]] = {"status": server_status, "stop": server_stop}
+    server: dict[str, Callable[..., None]] = {"status": server_status, "stop": server_stop, "files": server_files}
     groups = {("image", "Our Docker image."): image, ("server", "The local Prefect server."): server}
     for (name, description), commands in groups.items():
         group = typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None)

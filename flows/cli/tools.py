@@ -1,6 +1,7 @@
 """The commands that work on plans, bundles and runs without being flows: spec, validate, steer and mcp."""
 
 import json as jsonlib
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -66,7 +67,7 @@ def validate(
             from autocodabench.core.runs.saving import save_alone
             from autocodabench.report.html import as_html
 
-            save_alone(result, Path(out), Path(bundle), as_html)
+            save_alone(result, Path(out), Path(bundle), partial(as_html, bundle=Path(bundle)))
         if format == "github":
             annotate(result, bundle, json=json)
         show(result, json=json)

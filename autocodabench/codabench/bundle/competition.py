@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from autocodabench.core.results import Column, CompetitionResult, Finding, PhaseRow
+from autocodabench.core.results import Column, CompetitionResult, Finding, Page, PhaseRow
 
 YAML_FILE = "competition.yaml"
 DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
@@ -63,7 +63,9 @@ class Competition:
     title: str = ""
     image: str = DEFAULT_IMAGE
     image_line: int | None = None
-    pages: list[str] = field(default_factory=list)
+    logo: str | None = None
+    pages: list[str] = field(default_factory=list)  # their files
+    tabs: list[Page] = field(default_factory=list)  # the same with their titles, in the site's order
     tasks: list[Task] = field(default_factory=list)
     phases: list[Phase] = field(default_factory=list)
     solutions: list[Solution] = field(default_factory=list)
@@ -98,11 +100,21 @@ class Competition:
         """The tightest limit under which this task runs."""
         return min((phase.time_limit for phase in self.phases_of(task)), default=DEFAULT_TIME_LIMIT)
 
+    def name_of(self, task: Task) -> str:
+        """What an organiser calls it: by its phase, unless that has other tasks too."""
+        phases = self.phases_of(task)
+        if phases and all(len(phase.tasks) == 1 for phase in phases):
+            return " and ".join(phase.name for phase in phases)
+        return task.name
+
     def describe_in(self, result: CompetitionResult) -> None:
         result.name = self.title or result.name
         result.docker_image = self.image
         result.columns = sorted(self.columns, key=lambda column: column.index)
         result.primary_metric = self.primary.key if self.primary else None
+        result.task_names = {str(task.index): name for task in self.tasks if (name := self.name_of(task))}
+        result.pages = self.tabs
+        result.logo = self.logo
         result.phases = [
             PhaseRow(
                 name=phase.name,

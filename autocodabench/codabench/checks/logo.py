@@ -11,13 +11,16 @@ MAX_LOGO_BYTES = 64 * 1024**2
 FORMATS = ["PNG", "JPEG", "GIF", "WEBP"]
 
 
-def check_logo(fields: Fields, node: Node) -> None:
+def check_logo(fields: Fields, node: Node) -> str | None:
+    """Return its path, if the site takes it."""
     path = fields.file(node)
     if path is None:
-        return
+        return None
     content = fields.tree.read(path, MAX_LOGO_BYTES)
     if fault := logo_fault(content):
         fields.findings.append(finding("logo", f"The logo {fault}.", "Export it as an RGB PNG.", path))
+        return None
+    return path
 
 
 def logo_fault(content: bytes) -> str | None:

@@ -9,7 +9,7 @@ from autocodabench.codabench.checks.fields import MAX_INTEGER, Fields
 from autocodabench.codabench.checks.leaderboards import note_unused
 from autocodabench.codabench.checks.old_keys import OLD_KEYS, note_old_keys
 from autocodabench.codabench.checks.version2 import SHARED_KEYS, in_order, read_parts, read_shared
-from autocodabench.core.results import Column
+from autocodabench.core.results import Column, Page
 
 TOP_KEYS = {*SHARED_KEYS, "html", "leaderboard", "competition_docker_image", "has_registration", "end_date"}
 PHASE_KEYS = {
@@ -27,8 +27,9 @@ def read_version1(fields: Fields, root: Node) -> Competition:
     competition = read_shared(fields, root, image if image.value else None)
     competition.version = 1
     if fields.mapping(html := root["html"]):
-        pages = [fields.page(html[title], may_be_empty=True) for title in dict.fromkeys(["terms", *html.value])]
-        competition.pages = [page for page in pages if page]
+        files = {title: fields.page(html[title], may_be_empty=True) for title in dict.fromkeys(["terms", *html.value])}
+        competition.pages = [file for file in files.values() if file]
+        competition.tabs = [Page(title=str(title), file=file) for title in html.value if (file := files[title])]
         for title in html.value:
             fields.text(Node(title, "A page's title", html[title].line), 255, required=True)
     _read_phases(fields, root, competition)

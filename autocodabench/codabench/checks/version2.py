@@ -9,6 +9,7 @@ from autocodabench.codabench.checks import schedule
 from autocodabench.codabench.checks.fields import Fields, is_uuid
 from autocodabench.codabench.checks.leaderboards import read_leaderboards
 from autocodabench.codabench.checks.logo import check_logo
+from autocodabench.core.results import Page
 from autocodabench.core.text import listing
 
 SAFE_TITLE = 200
@@ -55,11 +56,15 @@ def read_version2(fields: Fields, root: Node) -> Competition:
         fields.wrong(root["contact_email"], "an e-mail address")
     _check_fact_sheet(fields, root["fact_sheet"])
     _note_newer_key(fields, root["tags"])
-    pages = [fields.page(root["terms"])]
+    terms = fields.page(root["terms"])
     for page in fields.entries(root["pages"], {"title", "file"}, at_least_one=False):
-        fields.text(page["title"], 255, required=True)
-        pages.append(fields.page(page["file"]))
-    competition.pages = [page for page in pages if page]
+        title = fields.text(page["title"], 255, required=True)
+        if file := fields.page(page["file"]):
+            competition.tabs.append(Page(title=title, file=file))
+    competition.pages = [tab.file for tab in competition.tabs]
+    if terms:
+        competition.pages.insert(0, terms)
+        competition.tabs.append(Page(title="Terms", file=terms))
     tasks = _read_tasks(fields, root["tasks"])
     competition.tasks = list(tasks.values())
     _read_phases(fields, root["phases"], tasks, competition)
@@ -98,7 +103,7 @@ def read_shared(fields: Fields, root: Node, image: Node | None) -> Competition:
         )
         fields.note("title-long", root["title"], message, f"Shorten it to {SAFE_TITLE} characters.")
     fields.text(root["description"])
-    check_logo(fields, root["image"])
+    competition.logo = check_logo(fields, root["image"])
     return competition
 
 

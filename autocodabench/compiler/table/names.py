@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import did_you_mean
+from autocodabench.core.text import nearest
 from autocodabench.spec.model import Data
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".jsonl")
@@ -42,7 +42,11 @@ def find_table(name: str, data: Path) -> Path:
         beside = [path for pattern in ("*", "data/*") for path in sorted(data.glob(pattern)) if path.is_file()]
     matches = [path for path in beside if folded(path.name) == folded(relative.name)]
     if not matches:
-        fix = did_you_mean(name, [path.name for path in beside], "Give the folder that holds it with --data DIR.")
+        suffixes = {relative.suffix.lower(), *TABLE_SUFFIXES}
+        alike = nearest(name, [path.name for path in beside if path.suffix.lower() in suffixes])
+        fix = "Give the folder that holds it with --data DIR."
+        if alike:
+            fix = f"Did you mean '{alike}'? If not, give the folder that holds it with --data DIR."
         raise InputError(f"The plan's data file {name} is not in {data}. {fix} No data is ever invented.")
     return matches[0]
 

@@ -12,6 +12,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import remove
 from autocodabench.core.locks import is_held
 from autocodabench.core.results import CleanResult, Removable
+from autocodabench.core.runs.downloads import all_kept, downloads_folder
 from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.places import is_bundle
 from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, SCRATCH, read_record
@@ -44,7 +45,7 @@ class _Disk:
         return freed
 
 
-def clean(folder: Path, *, removing: bool) -> CleanResult:
+def clean(folder: Path, *, removing: bool, downloads: bool = False) -> CleanResult:
     """Say what can go under this folder and in our home, and remove it if asked."""
     result = CleanResult(command="clean", name=str(folder), status="pass", removed=removing)
     groups: dict[Path, list[Path]] = {}  # a revision or a cache, and what of it can go
@@ -58,6 +59,7 @@ def clean(folder: Path, *, removing: bool) -> CleanResult:
             held.callback((run / RUN_LOCK).touch)
             groups |= _old_parts(run, result.kept)
         groups |= _caches(result.kept)
+        groups |= _downloads(result.kept, is_wanted=downloads)
         disk = _Disk()
         for group, paths in groups.items():
             result.removable.append(Removable(path=str(group), bytes=sum(map(disk.freed_by, paths))))
@@ -121,6 +123,14 @@ def _caches(kept: list[str]) -> dict[Path, list[Path]]:
         if paths:
             groups[home / cache] = paths
     return groups
+
+
+def _downloads(kept: list[str], *, is_wanted: bool) -> dict[Path, list[Path]]:
+    paths = all_kept()
+    if paths and not is_wanted:
+        megabytes = sum(map(_Disk().freed_by, paths)) / 1e6
+        kept.append(f"{downloads_folder()}: the UI's links lead to its {megabytes:,.1f} MB. --downloads removes them.")
+    return {downloads_folder(): paths} if paths and is_wanted else {}
 
 
 def _remove(group: Path, paths: list[Path]) -> None:

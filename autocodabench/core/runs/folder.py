@@ -49,12 +49,20 @@ class KeptEdits(NamedTuple):
     revision: Path
 
 
+class Origin(NamedTuple):
+    """What run.json says of the request, beside its command and fingerprint."""
+
+    work: str | None = None  # which of that command's works on this input it is
+    parts: dict[str, str] | None = None  # a hash of each input and option, to say later which has changed
+
+
 class RunFolder:
     """An open run folder. Every path that is written in it comes from `claim`, or lies under `scratch`."""
 
-    def __init__(self, folder: Path, command: str, inputs: tuple[Path, ...]) -> None:
+    def __init__(self, folder: Path, command: str, inputs: tuple[Path, ...], origin: Origin | None = None) -> None:
         self.path = folder
         self.command = command
+        self._origin = origin or Origin()
         self.scratch = folder / SCRATCH
         self.ownership = Ownership(folder)
         sources = [path.resolve() for path in inputs]
@@ -103,6 +111,7 @@ class RunFolder:
             "version": __version__,
             "fingerprint": fingerprint,
             "identity": identity,
+            **self._origin._asdict(),
         }
         write_json(self.path / "run.json", record)
 
@@ -147,7 +156,11 @@ class RunFolder:
 
 @contextmanager
 def open_run(
-    folder: Path, command: str, inputs: tuple[Path, ...] = (), places: tuple[str, ...] = ()
+    folder: Path,
+    command: str,
+    inputs: tuple[Path, ...] = (),
+    places: tuple[str, ...] = (),
+    origin: Origin | None = None,
 ) -> Iterator[RunFolder]:
     """`places` are patterns of where the command writes, beside the records of every run."""
     folder = folder.absolute()
@@ -156,7 +169,7 @@ def open_run(
     if not (folder / RUN_LOCK).exists():  # a refusal must not leave even the lock in a user's folder
         _require_room(RunFolder(folder, command, inputs), inputs, places)
     with _locked(folder):
-        run = RunFolder(folder, command, inputs)
+        run = RunFolder(folder, command, inputs, origin)
         _require_room(run, inputs, places)
         if read_record(folder / "run.json") is None:
             run.write_record()
@@ -190,16 +203,24 @@ def _locked(folder: Path) -> Iterator[None]:
         (folder / RUN_LOCK).touch()  # it also marks the folder as ours
 
 
+def input_written_over(ownership: Ownership, inputs: tuple[Path, ...]) -> Path | None:
+    """An input that the next run in this folder would move away or replace."""
+    folder = ownership.folder
+    written = [(folder / name).resolve() for name in ownership.names if name not in (LOCKED_PLAN, STORED_SPEC)]
+    for source in map(Path.resolve, inputs):
+        is_the_folder = source == folder.resolve() and source.is_dir()
+        if is_the_folder or any(map(source.is_relative_to, written)):
+            return source
+    return None
+
+
 def _require_room(run: RunFolder, inputs: tuple[Path, ...], patterns: tuple[str, ...]) -> None:
     """Refuse, before anything is touched, a folder in which the run would write over a user's files."""
     folder, owned = run.path, run.ownership.names
     places = [path.relative_to(folder).as_posix() for each in (*EVERY_RUN, *patterns) for path in folder.glob(each)]
     sources = [path.resolve() for path in inputs]
-    written = [(folder / name).resolve() for name in owned if name not in (LOCKED_PLAN, STORED_SPEC)]
-    for source in sources:
-        is_the_folder = source == folder.resolve() and source.is_dir()
-        if is_the_folder or any(map(source.is_relative_to, written)):
-            raise InputError(f"{source} lies where this run would write. Choose another --out.")
+    if source := input_written_over(run.ownership, inputs):
+        raise InputError(f"{source} lies where this run would write. Choose another --out.")
     taken = [
         name
         for name in places

@@ -1,0 +1,63 @@
+"""A stranger's Markdown as HTML that runs nothing and loads nothing."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from autocodabench.core.text import printable
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MAX_CHARACTERS = 100_000  # of one page or cell, not counting the pictures in it
+MAX_PICTURES_CHARACTERS = 4_000_000
+_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+")
+_LINK = re.compile(r"(?i)https?://|mailto:")
+# After cleaning, every tag has this one form, and any other < or " is escaped or inside an attribute's quotes.
+_TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
+_STAND_IN = "data:image/png;base64,"
+
+
+def as_safe_html(markdown: str) -> str:
+    import nh3
+
+    pictures: list[str] = []
+    text = _PICTURE.sub(lambda found: _set_aside(found[0], pictures), printable(markdown))
+    shown = _markdown().render(text[:MAX_CHARACTERS])
+    if sum(map(len, pictures)) > MAX_PICTURES_CHARACTERS:
+        pictures.clear()
+
+    def allowed(tag: str, attribute: str, value: str) -> str | None:
+        if (tag, attribute) == ("img", "src"):
+            number = re.fullmatch(rf"{_STAND_IN}([0-9]{{1,9}})", value)
+            return pictures[int(number[1])] if number and int(number[1]) < len(pictures) else None
+        if attribute == "href":
+            return value if _LINK.match(value) else None
+        return value
+
+    tags = nh3.ALLOWED_TAGS - {"area", "map", "header", "footer", "nav"}
+    cleaned = nh3.clean(shown, tags=tags, url_schemes={"http", "https", "mailto", "data"}, attribute_filter=allowed)
+    cleaned = _TAG.sub(_note_for_a_picture_elsewhere, cleaned)
+    if len(text) > MAX_CHARACTERS:
+        cleaned += f'<p class="quiet">Only its first {MAX_CHARACTERS:,} characters are shown.</p>'
+    return cleaned
+
+
+def _set_aside(picture: str, pictures: list[str]) -> str:
+    pictures.append(picture)
+    return f"{_STAND_IN}{len(pictures) - 1}"
+
+
+def _note_for_a_picture_elsewhere(tag: re.Match[str]) -> str:
+    attributes = dict(re.findall(r' ([\w-]+)="([^"]*)"', tag[2]))
+    if tag[1] != "img" or "src" in attributes:
+        return tag[0]
+    description = attributes.get("alt", "").replace("<", "&lt;")
+    return f'<span class="quiet">[A picture that this report does not load{description and ": "}{description}]</span>'
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": True}).enable(["table", "strikethrough"])

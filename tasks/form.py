@@ -1,0 +1,88 @@
+"""What differs when a run comes from the UI's form: its name, the text in its fields, and the words of its messages."""
+
+import os
+import re
+from collections.abc import Collection
+from functools import cache
+from typing import Any, TypeVar
+
+from prefect.context import FlowRunContext
+
+from autocodabench.commands import COMMANDS
+from autocodabench.core.results import Result
+
+R = TypeVar("R", bound=Result)
+FREE_TEXT = ("plan_text",)  # its line numbers count
+# The form offers a name made of one of these and a short word.
+_OFFERED_NAME = re.compile(
+    "(Awesome|Rustic|Small|Gorgeous|Fantastic|Sleek|Intelligent|Unbranded|Refined|Licensed|Generic|Practical|Ergonomic"
+    r"|Handcrafted|Tasty|Handmade|Incredible)-[A-Za-z]{1,6}"
+)
+# A flag is left as it is in a command, in quotes, and in what a program printed, such as "required: --data".
+_FLAG = re.compile(
+    r"""(?P<kept>`[^`]*`|(?<!\w)'[^'\n]*'|"[^"\n]*"|\bautocodabench [a-z]+ .*?(?=\.\s|$)|(?:: |\[)--[^.\n]*)"""
+    r"|(?P<another>another )?(?<![\w/=-])--(?P<name>[a-z][a-z-]*)(?![\w=])(?: [A-Z][A-Z:/]+\b)?",
+    re.MULTILINE,
+)
+
+
+def cleaned(parameter: str, value: Any) -> Any:
+    """Every field is a text area, in which Enter adds a line break."""
+    if not isinstance(value, str) or parameter in FREE_TEXT or os.path.lexists(value):
+        return value
+    return value.strip()
+
+
+def name_in_form(given: str, title: str) -> str:
+    """A name that someone typed is kept. So is the form's own offer, as it cannot be told from one for sure."""
+    if _OFFERED_NAME.fullmatch(given):
+        return f"{title} ({given})"
+    adjective, _, animal = given.partition("-")
+    is_made_by_the_server = adjective in _server_words("adj_any") and animal in _server_words("subj")
+    return title if is_made_by_the_server else given
+
+
+def in_form_words(text: str) -> str:
+    """The same text, unless this run came from a form. That has fields where the command line has flags."""
+    context = FlowRunContext.get()
+    if not (context and context.flow and context.flow_run and context.flow_run.deployment_id):
+        return text
+    if context.flow.name not in COMMANDS:
+        return text
+    request = COMMANDS[context.flow.name].request
+    return with_fields(text, request.model_fields, request.flow_names)
+
+
+def with_fields(text: str, fields: Collection[str], renamed: dict[str, str]) -> str:
+    def as_field(found: re.Match[str]) -> str:
+        name = (found["name"] or "").replace("-", "_")
+        if name not in fields:
+            return found[0]
+        shown = f"'{renamed.get(name, name)}'"
+        if found["another"]:
+            return f"another value for the field {shown}"
+        before = text[max(0, found.start() - 2) : found.start()]
+        starts_a_sentence = before in ("", ". ", "? ") or before.endswith("\n")
+        return f"The field {shown}" if starts_a_sentence else f"the field {shown}"
+
+    worded = _FLAG.sub(as_field, text)
+    return re.sub("(?<=[Tt]he same )command(?= (again )?resumes)", "form, sent again,", worded)
+
+
+def worded(result: R) -> R:
+    """A copy to show."""
+    findings = [
+        each.model_copy(update={"message": in_form_words(each.message), "fix": in_form_words(each.fix)})
+        for each in result.findings
+    ]
+    error = result.error and in_form_words(result.error)
+    return result.model_copy(update={"error": error, "findings": findings})
+
+
+@cache
+def _server_words(kind: str) -> frozenset[str]:
+    """Prefect's server names a run from the word lists of coolname."""
+    from coolname.data import config
+
+    entry: Any = config.get(kind, {})
+    return frozenset(entry.get("words", ())).union(*map(_server_words, entry.get("lists", ())))
