@@ -62,8 +62,8 @@ def build(
         plan: The path of a plan or a spec, such as plans/wine.md, or of a run folder that holds one.
         plan_text: Or the plan or spec itself, pasted here. This is a whole spec to try: {spec: 1, title: Wine, task:
             classification, data: {source: sklearn.datasets.load_wine()}, metrics: [{name: accuracy}]}
-        data: The folder that holds the plan's data file. Empty: the plan's own folder. For a pasted plan, that is
-            where paths start.
+        data: The folder that holds the plan's data file. Empty: the plan's own folder, or for a pasted
+            plan the one that the flows are served from.
         assets: A folder with your own logo, terms and pages.
         model: A model for what the rules cannot do, such as anthropic:claude-sonnet-5-5.
         author: With "model", the model writes the bundle even where the compiler could.

@@ -19,7 +19,7 @@ from autocodabench.core.errors import ServerFault
 from autocodabench.core.results import Finding, Result
 from autocodabench.report.markdown import as_markdown, findings_as_markdown, plot_as_markdown
 from autocodabench.report.summary import summarise
-from tasks.form import worded
+from tasks.form import in_form_words
 from tasks.links import links_to
 from tasks.outages import outages
 
@@ -34,26 +34,25 @@ class ShowProgress(Protocol):
 
 def publish(result: Result) -> None:
     """The summary comes last, so that whoever sees it finds the others too."""
-    result = worded(result)
-    summary = summarise(result)
+    summary = summarise(result, in_form_words)
     links = links_to(result)
-    about = f"{result.outcome.upper()}. Open this for {'the reason' if result.error else 'the result'}"
+    contents = ["the reason" if result.error else "the result", *(["files"] if links else [])]
     try:
         if summary.plot:
             show_plot(summary.plot)
         if summary.score_table:
-            create_table_artifact(summary.score_table, key="scores", description="All scores, in a table to search.")
-        if result.findings:
-            listed = findings_as_markdown(result.findings)
-            create_markdown_artifact(listed, key="findings", description=_counted(result.findings))
-        description = f"{about} and the files." if links else f"{about}."
-        create_markdown_artifact(as_markdown(result, links), key="summary", description=description)
+            create_table_artifact(summary.score_table, key="scores", description="All scores, to search in")
+        if summary.findings:
+            listed = findings_as_markdown(summary.findings)
+            create_markdown_artifact(listed, key="findings", description=_counted(summary.findings))
+        description = f"{result.outcome.upper()}: {' and '.join(contents)}"  # a card shows about 30 characters
+        create_markdown_artifact(as_markdown(result, links, in_form_words), key="summary", description=description)
     except (httpx.HTTPError, ServerFault) as error:  # the run folder is the record, and it is whole
         log.warning("The result could not be shown in the UI: %s", error)
 
 
 def show_plot(svg: str) -> None:
-    create_markdown_artifact(plot_as_markdown(svg), key="plot", description="The scores as a picture.")
+    create_markdown_artifact(plot_as_markdown(svg), key="plot", description="The scores as a picture")
 
 
 def progress_bar(description: str) -> ShowProgress:
@@ -76,4 +75,4 @@ def progress_bar(description: str) -> ShowProgress:
 
 def _counted(findings: list[Finding]) -> str:
     counts = Counter(each.severity for each in findings)
-    return f"Errors: {counts['error']}. Warnings: {counts['warning']}. Notes: {counts['info']}."
+    return f"Errors: {counts['error']}, warnings: {counts['warning']}, notes: {counts['info']}"

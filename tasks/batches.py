@@ -9,14 +9,17 @@ from typing import Any
 
 from prefect.futures import as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.transactions import CommitMode, transaction
 
 from autocodabench.batch import changes, rows
 from autocodabench.batch.manifest import Experiment
+from autocodabench.batch.reasons import FIRST_RUN
 from autocodabench.batch.request import LAST, TABLE, BatchProgress, BatchRequest, require_passes
 from autocodabench.core.endings import in_words, result_of
 from autocodabench.core.errors import InputError, ProductError, ServerFault, Stopped
 from autocodabench.core.results import BatchResult, Change, Finding, Result, Row, RunFailed
 from autocodabench.core.stopping import stop_all
+from autocodabench.core.text import shorten
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import Request
 from autocodabench.procedures.reuse import stored_result
@@ -54,7 +57,8 @@ def find_unchanged(run: Run[BatchResult], request: BatchRequest) -> rows.Sorted:
 def experiment(stop: threading.Event, work: Callable[[], Row]) -> None:
     if stop.is_set():
         raise Stopped("The batch was cancelled.")
-    row = work()
+    with transaction(commit_mode=CommitMode.EAGER):  # or its failure would show the steps that passed as rolled back
+        row = work()
     if row.status != "pass":
         raise NotPassed(row.error)
 
@@ -90,7 +94,7 @@ def _side_by_side(jobs: dict[str, partial[Row]], done: BatchProgress, stop: thre
     total = len(done.request.experiments)
     ended = total - len(jobs)
     faults: list[ServerFault] = []
-    show_progress = progress_bar("How many of the experiments have ended.")
+    show_progress = progress_bar("Experiments that have ended")
     with ThreadPoolTaskRunner[Any](done.request.at_once) as threads:
         try:
             names: dict[Any, str] = {}  # by future
@@ -105,8 +109,7 @@ def _side_by_side(jobs: dict[str, partial[Row]], done: BatchProgress, stop: thre
                     faults.append(fault)
                     continue
                 ended += 1
-                row = done.finished[names[future]]
-                log.info("%d of %d: %s %s. %s", ended, total, row.status, row.name, row.why_run or "It is unchanged.")
+                log.info("%d of %d: %s", ended, total, _in_a_line(done.finished[names[future]]))
                 show_progress(ended / total)
         except BaseException:  # such as a cancellation, which the experiments' threads do not get
             stop_all()
@@ -115,6 +118,11 @@ def _side_by_side(jobs: dict[str, partial[Row]], done: BatchProgress, stop: thre
     if faults:  # nothing is compared with the last batch until every experiment has had its turn
         raise faults[0]
     show_progress(1)
+
+
+def _in_a_line(row: Row) -> str:
+    why = "" if row.why_run == FIRST_RUN else row.why_run or "It is unchanged."
+    return " ".join(filter(None, [f"{row.status} {row.name}.", why, shorten(row.error or "", 300)]))
 
 
 def _result(runner: Runner, request: Request, stop: threading.Event) -> Result:

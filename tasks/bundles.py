@@ -44,8 +44,8 @@ def prove(bench: Workbench) -> None:
 
 
 def _proofs_in_words(bench: Workbench) -> str:
-    states = {kind: "passed" if loop.passed else "not passed" for kind, loop in bench.loops.items()}
-    return " ".join(f"{kind.capitalize()}: {state}." for kind, state in states.items())
+    proven = [kind for kind, loop in bench.loops.items() if loop.passed]
+    return f"Proven: {' and '.join(proven) or 'nothing'} ({len(proven)} of {len(bench.loops)})"
 
 
 def try_to_prove(bench: Workbench) -> Failure | None:

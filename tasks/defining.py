@@ -13,6 +13,7 @@ from autocodabench.core.endings import end_with, is_cancel, result_of
 from autocodabench.core.errors import ServerFault
 from autocodabench.core.results import Result, RunFailed
 from autocodabench.procedures.request import Request
+from autocodabench.report.summary import with_its_fix
 from tasks.artifacts import publish
 from tasks.assigning import assignment
 from tasks.endings import OURS, reword_endings
@@ -57,7 +58,7 @@ def _shown(kind: type[Request], work: Callable[[], R]) -> R:
     except BaseException as error:
         ended = result_of(error) or end_with(error, kind.result_type(command=kind.command, name=_title(kind)))
         level = logging.WARNING if is_cancel(error) else logging.ERROR
-        log.log(level, "%s", ended.error, extra={"is_last_word": True})
+        log.log(level, "%s", with_its_fix(ended.error or "", ended.findings), extra={"is_last_word": True})
         publish(ended)
         raise
     publish(result)

@@ -62,6 +62,8 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     if not _is_of_ours(record):
         return True
     message = record.getMessage()
+    if message.startswith("Finished in state Running"):  # a served run's cancel, whose state the runner sets
+        return False
     if message.startswith(("Finished in state Failed", "Finished in state Cancelled")):
         record.msg, record.args = message.partition("(")[0], ()
         record.levelno, record.levelname = logging.INFO, "INFO"

@@ -4,14 +4,12 @@ import os
 import re
 from collections.abc import Collection
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from prefect.context import FlowRunContext
 
 from autocodabench.commands import COMMANDS
-from autocodabench.core.results import Result
 
-R = TypeVar("R", bound=Result)
 FREE_TEXT = ("plan_text",)  # its line numbers count
 # The form offers a name made of one of these and a short word.
 _OFFERED_NAME = re.compile(
@@ -21,7 +19,8 @@ _OFFERED_NAME = re.compile(
 # A flag is left as it is in a command, in quotes, and in what a program printed, such as "required: --data".
 _FLAG = re.compile(
     r"""(?P<kept>`[^`]*`|(?<!\w)'[^'\n]*'|"[^"\n]*"|\bautocodabench [a-z]+ .*?(?=\.\s|$)|(?:: |\[)--[^.\n]*)"""
-    r"|(?P<another>another )?(?<![\w/=-])--(?P<name>[a-z][a-z-]*)(?![\w=])(?: [A-Z][A-Z:/]+\b)?",
+    r"|(?P<another>another )?(?<![\w/=-])--(?P<name>[a-z][a-z-]*)(?![\w=])"
+    r"(?: (?:(?P<example>[A-Z]+[:/][\w:/]+)|[A-Z]{2,}\b))?",
     re.MULTILINE,
 )
 
@@ -59,6 +58,8 @@ def with_fields(text: str, fields: Collection[str], renamed: dict[str, str]) -> 
         if name not in fields:
             return found[0]
         shown = f"'{renamed.get(name, name)}'"
+        if found["example"]:
+            shown += f" set to {found['example']}"
         if found["another"]:
             return f"another value for the field {shown}"
         before = text[max(0, found.start() - 2) : found.start()]
@@ -66,17 +67,7 @@ def with_fields(text: str, fields: Collection[str], renamed: dict[str, str]) -> 
         return f"The field {shown}" if starts_a_sentence else f"the field {shown}"
 
     worded = _FLAG.sub(as_field, text)
-    return re.sub("(?<=[Tt]he same )command(?= (again )?resumes)", "form, sent again,", worded)
-
-
-def worded(result: R) -> R:
-    """A copy to show."""
-    findings = [
-        each.model_copy(update={"message": in_form_words(each.message), "fix": in_form_words(each.fix)})
-        for each in result.findings
-    ]
-    error = result.error and in_form_words(result.error)
-    return result.model_copy(update={"error": error, "findings": findings})
+    return re.sub("(?<=[Tt]he )same command(?= (again )?resumes)", "Retry button", worded)
 
 
 @cache

@@ -42,7 +42,7 @@ def keep_for_links(result: Result) -> None:
     if not files_address():
         return
     try:
-        keep_files(UUID(flow_run.id), result)
+        keep_files(UUID(flow_run.id), flow_run.run_count, result)
     except (OSError, InputError) as error:  # the run folder is the record, and it is whole
         log.warning("The UI gets no links, as the files could not be copied for it: %s", error)
 
@@ -53,4 +53,5 @@ def links_to(result: Result) -> Links:
         return {}
     kept = kept_files(UUID(flow_run.id))
     start = f"{address}{PREFIX}/{flow_run.id}"
-    return {each: f"{start}/{quote(each.name)}" for each in offered_by(result) if each.name in kept}
+    names = {each: each.name_in(flow_run.run_count) for each in offered_by(result)}
+    return {each: f"{start}/{quote(name)}" for each, name in names.items() if name in kept}

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from prefect import get_run_logger
-from prefect.context import FlowRunContext
+from prefect.context import FlowRunContext, TaskRunContext
 from prefect.exceptions import MissingContextError
+from prefect.logging.loggers import flow_run_logger
 from prefect.runtime import flow_run
 
 from autocodabench.core.results import Result, RunFailed
@@ -18,7 +19,7 @@ from autocodabench.procedures.reuse import finished
 from autocodabench.report.html import as_html
 from tasks.assigning import assignment
 from tasks.ephemeral import start_it_elsewhere
-from tasks.form import in_form_words, worded
+from tasks.form import in_form_words
 from tasks.gpus import one_gpu
 from tasks.links import keep_for_links, run_page
 from tasks.outages import outages
@@ -34,7 +35,15 @@ start_it_elsewhere()  # on import, because Prefect starts that server before a f
 class _ToPrefect(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(MissingContextError):
-            get_run_logger().log(record.levelno, "%s", in_form_words(record.getMessage()))
+            _run_logger().log(record.levelno, "%s", in_form_words(record.getMessage()))
+
+
+def _run_logger() -> Any:
+    """Prefect would give a subflow's lines to the task that started it."""
+    of_flow, of_task = FlowRunContext.get(), TaskRunContext.get()
+    if of_flow and of_flow.flow_run and of_task and of_task.task_run.flow_run_id != of_flow.flow_run.id:
+        return flow_run_logger(of_flow.flow_run, of_flow.flow)
+    return get_run_logger()
 
 
 def forward_logs() -> None:
@@ -73,7 +82,7 @@ def session(request: Request, progress: Progress[T]) -> Iterator[Run[T]]:
 
 
 def _report(result: Result) -> str:
-    return as_html(worded(assignment().judge(result)))
+    return as_html(assignment().judge(result), words=in_form_words)
 
 
 def _wait_for_tasks() -> None:

@@ -9,7 +9,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Result
 from autocodabench.core.runs.folder import RunFolder, open_run
-from autocodabench.report.html import as_html
+from autocodabench.report.html import as_html, without_file_links
 
 REPORTS = "experiment_reports"
 
@@ -26,7 +26,7 @@ def keep_report(batch: RunFolder, experiment: Experiment, result: Result) -> str
             _replace_own(experiment, judged_page)
         page = judged_page
     name = f"{experiment.request.folder.name}.html"
-    write_atomically(batch.claim(REPORTS) / name, page, durable=False)
+    write_atomically(batch.claim(REPORTS) / name, without_file_links(page), durable=False)
     return f"{REPORTS}/{name}"
 
 

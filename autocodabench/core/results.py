@@ -11,6 +11,7 @@ Severity = Literal["error", "warning", "info"]
 Status = Literal["pass", "fail", "error"]
 Scores = dict[str, float]
 Port = Literal["unchanged", "verified", "unverified"]
+NOT_ENDED = "It has not ended."  # of an approach that still runs, or was cut short
 
 
 class Record(BaseModel):

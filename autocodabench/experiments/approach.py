@@ -10,7 +10,7 @@ from typing import Protocol
 
 from autocodabench.core.files import write_atomically
 from autocodabench.core.findings import finding
-from autocodabench.core.results import Finding, Standing, timeline_from
+from autocodabench.core.results import NOT_ENDED, Finding, Standing, timeline_from
 from autocodabench.core.text import printable, shorten, spending
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.gpu_runs import GpuRuns
@@ -216,7 +216,7 @@ class Approach:
 
     def _standing(self) -> Standing:
         state, best = self.budget.state, self.ledger.best
-        ending = [self.why_ended or "It has not ended."]
+        ending = [self.why_ended or NOT_ENDED]
         if not best and not self.ended:
             ending += [failure for _, failure in self._failures[-1:]]
         return Standing(

@@ -27,9 +27,13 @@ class Offered(NamedTuple):
     """A file of a run folder, or a folder that is offered as a zip."""
 
     label: str  # empty if only another page links to it
-    name: str  # in its link: its path inside the run folder, so that a report's own links work
+    name: str  # its path inside the run folder, which its link keeps, so that a report's own links work
     path: Path
     sha256: str | None = None  # where the result has it
+
+    def name_in(self, try_number: int) -> str:
+        """The UI's Retry runs the same flow run again, and each try has a summary and files of its own."""
+        return f"{try_number}/{self.name}"
 
 
 def offered_by(result: Result) -> list[Offered]:
@@ -48,14 +52,14 @@ def offered_by(result: Result) -> list[Offered]:
     return [*offered, Offered("Result", "result.json", folder / "result.json")]
 
 
-def keep_files(run: UUID, result: Result) -> None:
+def keep_files(run: UUID, try_number: int, result: Result) -> None:
     """Only plain files inside the run folder: a link there could lead anywhere."""
     inside = Path(result.run_dir or "").resolve()
     hashes = {}
     for each in offered_by(result):
         is_inside = not each.path.is_symlink() and each.path.resolve().is_relative_to(inside)
         if is_inside and (sha256 := _keep(each)):
-            hashes[each.name] = sha256
+            hashes[each.name_in(try_number)] = sha256
     keep_list(run, hashes)
 
 

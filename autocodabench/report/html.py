@@ -1,5 +1,6 @@
 """A result as one self-contained page. Whatever a user or a container wrote is sanitised, or shown as text."""
 
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -7,9 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from autocodabench.core.results import Attempt, ExperimentResult, PhaseRow, Result, SolutionRun, Standing
 from autocodabench.core.text import spending
+from autocodabench.report.files import offered_by
 from autocodabench.report.notebook import cells_of, tail
 from autocodabench.report.pages import preview_of
-from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
+from autocodabench.report.summary import Words, grouped, heading_of, scores_text, summarise
 
 _environment = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -20,12 +22,12 @@ _environment = Environment(
 )
 
 
-def as_html(result: Result, *, running: bool = False, bundle: Path | None = None) -> str:
+def as_html(result: Result, *, running: bool = False, bundle: Path | None = None, words: Words | None = None) -> str:
     """A section is shown if the result has the key that it is made from. A `running` page reloads itself.
 
     The pages and the logo are read from `bundle`, if the run folder has no copy of it.
     """
-    summary = summarise(result)
+    summary = summarise(result, words)
     if running:
         summary.verdict = _so_far(result)
         summary.facts.pop("To go on", None)
@@ -45,6 +47,7 @@ def as_html(result: Result, *, running: bool = False, bundle: Path | None = None
         lists={title: items for title, items in summary.lists.items() if title not in ("Ranking", "Ran now")},
         preview=preview_of(result, bundle),
         task_name=getattr(result, "task_name", str),
+        files={each.label: each.name for each in offered_by(result) if each.path.is_file()},
         diff=summary.diff,
         experiments=getattr(result, "experiments", []),
         scores_text=scores_text,
@@ -58,6 +61,11 @@ def as_html(result: Result, *, running: bool = False, bundle: Path | None = None
         attempts=[(each, _logs(Path(each.logs_dir))) for each in attempts],
         notebooks=list(map(cells_of, _last_notebooks(attempts))),
     )
+
+
+def without_file_links(page: str) -> str:
+    """For a copy of a report that lies apart from its run's files."""
+    return re.sub(r'<a class="file" href="[^"]*">([^<]*)</a>', r"\1", page)
 
 
 def _so_far(result: Result) -> str:

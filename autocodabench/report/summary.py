@@ -1,6 +1,7 @@
 """What every view of a result says. A kind of result that registers nothing here gets its verdict and findings."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import singledispatch
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from autocodabench.compiler.templates.plot import BarChart
 from autocodabench.core.rank_results import RankResult
 from autocodabench.core.results import (
+    NOT_ENDED,
     ApproachResult,
     BatchResult,
     BundleResult,
@@ -37,6 +39,7 @@ from autocodabench.report import leaderboard
 from autocodabench.report.progress import progress_plot
 
 MAX_TABLE_ROWS = 2000
+Words = Callable[[str], str]  # rewords advice for its reader, who may have a form and no flags
 
 
 @dataclass
@@ -71,14 +74,36 @@ class Summary:
             self.score_table.append({"solution": run.solution, **task, **run.scores})
 
 
-def summarise(result: Result) -> Summary:
+def summarise(result: Result, words: Words | None = None) -> Summary:
     summary = Summary("It is done.", findings=result.findings)
     _describe(result, summary)
     if result.status != "pass" and not result.explains_failure():
         summary.verdict = result.error or "It failed."
     if result.run_dir:
         summary.add_facts({"Report": Path(result.run_dir, "report.html")})
+    if words:
+        _reword(summary, words)
     return summary
+
+
+def _reword(summary: Summary, words: Words) -> None:
+    """Only the parts that give advice. The rest quotes the user."""
+    summary.verdict = words(summary.verdict)
+    summary.findings = [
+        each.model_copy(update={"message": words(each.message), "fix": words(each.fix)}) for each in summary.findings
+    ]
+    summary.questions = [
+        each.model_copy(update={"question": words(each.question), "suggestion": words(each.suggestion)})
+        for each in summary.questions
+    ]
+    summary.add_facts({"To go on": words(summary.facts.get("To go on", ""))})
+    summary.add_lists({"Defaults chosen": list(map(words, summary.lists.get("Defaults chosen", [])))})
+
+
+def with_its_fix(reason: str, findings: list[Finding]) -> str:
+    """A reason often quotes a finding's message. Its fix belongs there too."""
+    fixes = [each.fix for each in findings if each.severity == "error" and each.message in reason]
+    return " ".join([reason, *(fix for fix in dict.fromkeys(fixes) if fix not in reason)])
 
 
 def grouped(findings: list[Finding]) -> list[list[Finding]]:
@@ -258,7 +283,9 @@ def _experiments(result: ExperimentResult, summary: Summary) -> None:
     speakers = [each for each in result.ranking if each.closing_words]
     summary.add_lists({"Closing words": [f"{each.approach_id}: {each.closing_words}" for each in speakers]})
     shown = {"approach_id", "round", "score", "status", "submissions", "tokens", "cost"}
-    summary.score_table = [each.model_dump(include=shown) for each in result.ranking]
+    for each in result.ranking:
+        status = result.outcome if each.ended == NOT_ENDED and result.cancelled else each.status
+        summary.score_table.append(each.model_dump(include=shown) | {"status": status})
     summary.plot = progress_plot(result.ranking)
 
 

@@ -44,7 +44,9 @@ def keep_content(file: Path, known_hash: str | None = None) -> str | None:
 
 
 def keep_list(run: UUID, hashes: dict[str, str]) -> None:
-    write_json(_list_of(run), KeptFiles(hashes=hashes).model_dump())
+    """Those of the run's earlier tries stay."""
+    earlier = read_model(_list_of(run), KeptFiles) or KeptFiles()
+    write_json(_list_of(run), KeptFiles(hashes=earlier.hashes | hashes).model_dump())
 
 
 def kept_files(run: UUID) -> dict[str, Path]:
