@@ -44,7 +44,7 @@ def alert_if_it_cannot_run(request: BatchRequest) -> Iterator[None]:
     except (RunFailed, ServerFault):  # the first has had its comparison, and the second has nobody to tell
         raise
     except Exception as error:
-        if not is_cancel(error):
+        if flow_run.id and not is_cancel(error):
             stored = result_of(error)
             change = Change(name=request.name, kind="cannot run", detail=in_words(error), regression=True)
             alert(request, [change], stored.run_dir if stored else None)

@@ -72,7 +72,7 @@ def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.Sorted, 
     def run_one(each: Experiment) -> Row:
         with assigned(rows.assignment_of(each, last_rows.get(each.name))):
             result = _result(runner, rows.request_to_run(each, request), run.stop)
-        done.finished[each.name] = rows.row_of(each, result, run.folder, found.why_run[each.name])
+        done.finished[each.name] = rows.row_with_report(run.folder, each, result, found.why_run[each.name])
         return done.finished[each.name]
 
     # One that is unchanged is not run. If it had failed, it still gets its red task.

@@ -33,7 +33,7 @@ def sort_out(batch: BatchRequest, folder: RunFolder) -> Sorted:
     with remembering():  # many experiments share one bundle and one image
         for experiment in batch.experiments:
             if result := _result_that_holds(experiment, batch):
-                found.unchanged[experiment.name] = row_of(experiment, result, folder)
+                found.unchanged[experiment.name] = row_with_report(folder, experiment, result)
             else:
                 found.why_run[experiment.name] = why_it_runs(experiment, batch)
     return found
@@ -73,8 +73,15 @@ def pull_again(experiments: list[Experiment]) -> list[Finding]:
     return findings
 
 
-def row_of(experiment: Experiment, result: Result, folder: RunFolder, why_run: str | None = None) -> Row:
-    """`result` is as the experiment's flow has stored it. Its report is copied into the batch's `folder`."""
+def row_with_report(folder: RunFolder, experiment: Experiment, result: Result, why_run: str | None = None) -> Row:
+    """The experiment's report is copied into the batch's `folder`."""
+    row = row_of(experiment, result, why_run)
+    row.report = keep_report(folder, experiment, result)
+    return row
+
+
+def row_of(experiment: Experiment, result: Result, why_run: str | None = None) -> Row:
+    """`result` is as the experiment's flow has stored it."""
     judged = Assignment(expected=experiment.expected).judge(result)
     row = Row(
         name=experiment.name,
@@ -86,7 +93,6 @@ def row_of(experiment: Experiment, result: Result, folder: RunFolder, why_run: s
         error=judged.error,
         run_dir=result.run_dir,
         why_run=why_run,
-        report=keep_report(folder, experiment, result),
     )
     if experiment.expected and result.status == "pass":
         row.within_tolerance = judged.status == "pass"
