@@ -17,8 +17,8 @@ class Command(NamedTuple):
     summary: str
     request_name: str
     flow_name: str
-    deployment: str  # its name in the UI
     in_manifests: bool = True
+    deployment: str = "served"  # its name in the UI
 
     @property
     def request(self) -> "type[Request]":
@@ -35,71 +35,71 @@ COMMANDS = {
         "Have a model write a plan from an idea or a proposal.",
         "autocodabench.procedures.plan:PlanRequest",
         "flows.plan:plan",
-        "plan-a-competition",
+        deployment="plan-a-competition",
         in_manifests=False,
     ),
     "build": Command(
         "Write a bundle from a plan, prove it and zip it.",
         "autocodabench.procedures.build:BuildRequest",
         "flows.build:build",
-        "build-a-bundle",
+        deployment="build-a-bundle",
     ),
     "check": Command(
         "Validate, run and zip a copy of any bundle.",
         "autocodabench.procedures.check:CheckRequest",
         "flows.check:check",
-        "check-a-bundle",
+        deployment="check-a-bundle",
     ),
     "score": Command(
         "Run a submission, unchanged, as the platform would.",
         "autocodabench.procedures.score:ScoreRequest",
         "flows.score:score",
-        "score-a-submission",
+        deployment="score-a-submission",
     ),
     "reformat": Command(
         "Port a submission to a bundle, and score it.",
         "autocodabench.procedures.reformat:ReformatRequest",
         "flows.reformat:reformat",
-        "reformat-a-submission",
+        deployment="reformat-a-submission",
     ),
     "publish": Command(
         "Put a proven zip on a site, or update a competition.",
         "autocodabench.procedures.publish_request:PublishRequest",
         "flows.publish:publish",
-        "publish-a-zip",
+        deployment="publish-a-zip",
         in_manifests=False,
     ),
     "pull": Command(
         "Fetch a competition's bundle, submissions and scores.",
         "autocodabench.procedures.pull:PullRequest",
         "flows.pull:pull",
-        "pull-a-competition",
+        deployment="pull-a-competition",
         in_manifests=False,
     ),
     "rank": Command(
         "Score a folder of submissions, and rank them.",
         "autocodabench.procedures.rank:RankRequest",
         "flows.rank:rank",
-        "rank-submissions",
+        deployment="rank-submissions",
         in_manifests=False,
     ),
     "approach": Command(
         "Run one experiment against a hidden grader.",
         "autocodabench.procedures.experiment_requests:ApproachRequest",
         "flows.approach:approach",
-        "try-an-approach",
+        deployment="try-an-approach",
     ),
     "search": Command(
         "Run rounds of approaches side by side, and rank them.",
         "autocodabench.procedures.experiment_requests:SearchRequest",
         "flows.search:search",
-        "search-approaches",
+        deployment="search-approaches",
     ),
     "batch": Command(
         "Run many experiments, and rerun only what changed.",
         "autocodabench.batch.request:BatchRequest",
         "flows.batch:batch",
-        "run-a-batch",
+        deployment="run-a-batch",
         in_manifests=False,
     ),
 }
