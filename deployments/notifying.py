@@ -3,9 +3,8 @@
 from typing import Any
 
 from prefect import get_client
-from prefect.automations import Automation
 from prefect.events.actions import CallWebhook, SendNotification
-from prefect.events.schemas.automations import EventTrigger
+from prefect.events.schemas.automations import AutomationCore, EventTrigger
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.text import listing
@@ -32,7 +31,7 @@ def notify_through(block_name: str) -> None:
     block = _find_block(block_name)
     for kind, trigger in _TRIGGERS.items():
         name = f"AutoCodabench: {kind} to {_full_name(block)}"
-        automation = Automation(
+        automation = AutomationCore(
             name=name,
             description="Made by `autocodabench serve --notify`.",
             trigger=EventTrigger(**trigger, for_each={"prefect.resource.id"}),

@@ -39,7 +39,7 @@ class Backstop:
             os._exit(self.exit_code)
         self.interruption = KeyboardInterrupt()
         self.end_soon(self.interruption)
-        raise KeyboardInterrupt
+        raise self.interruption
 
     def _wait(self) -> None:
         cause = self._causes.get()

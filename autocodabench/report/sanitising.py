@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 100_000  # of one page or cell, not counting the pictures in it
 MAX_PICTURES_CHARACTERS = 4_000_000
-_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+")
+_PICTURE = re.compile(r"""(?<=[("'=])data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+""")
 _LINK = re.compile(r"(?i)https?://|mailto:")
 # After cleaning, every tag has this one form, and any other < or " is escaped or inside an attribute's quotes.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
-_STAND_IN = "data:image/png;base64,"
+_STAND_IN = "data:image/png;base64,"  # with a number, it takes a picture's place while the text is cut and read
 
 
 def as_safe_html(markdown: str) -> str:

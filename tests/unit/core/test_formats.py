@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
+from uuid import UUID
 
 import pytest
 from helpers import CASES, write
@@ -16,6 +17,7 @@ from autocodabench.commands import COMMANDS
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import BatchResult, Usage
+from autocodabench.core.runs.downloads import kept_files
 from autocodabench.core.runs.records import read_model, read_record
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.ledger import Ledger
@@ -81,6 +83,11 @@ def test_a_publication_goes_on(stored_home):
         assert (upload.now.status_id, upload.now.competition_id) == (2, 2)
         assert (tests.now.is_owed, list(tests.now.reruns.values())) == (True, [10])
     assert [each.line for each in unread_sentences(archive)] == [7]
+
+
+def test_a_link_finds_its_file(stored_home):
+    kept = kept_files(UUID("b4769130-1939-44f5-83ad-edb383a3d0f4"))
+    assert kept["1/bundles/wine.zip"].read_text() == "a zip"
 
 
 def test_a_login_and_a_pushed_name_are_found(stored_home):
