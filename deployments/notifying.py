@@ -27,7 +27,7 @@ _TEXTS = {"regressions": "event.payload.message", "crashed schedules": "'The sch
 
 
 def notify_through(block_name: str) -> None:
-    """Create the automations, or bring them up to date. Those of other blocks stay."""
+    """Create the automations, in place of this block's earlier ones. Those of other blocks stay."""
     block = _find_block(block_name)
     for kind, trigger in _TRIGGERS.items():
         name = f"AutoCodabench: {kind} to {_full_name(block)}"
@@ -38,10 +38,9 @@ def notify_through(block_name: str) -> None:
             actions=[_action(block, _TEXTS[kind])],
         )
         with get_client(sync_client=True) as client:
-            if earlier := client.read_automations_by_name(name):
-                client.update_automation(earlier[0].id, automation)
-            else:
-                client.create_automation(automation)
+            for earlier in client.read_automations_by_name(name):
+                client.delete_automation(earlier.id)
+            client.create_automation(automation)
 
 
 def _action(block: Any, text: str) -> CallWebhook | SendNotification:

@@ -39,6 +39,11 @@ class BatchRequest(SandboxRequest, WorkerRequest, ModelRequest):
     pull: Annotated[bool, Option("Pull the images again first.")] = False
     distribute: Annotated[bool, Option("Send the experiments to the work pool.")] = False
 
+    @property
+    def name(self) -> str:
+        """The same when the manifest is gone, as alerts go by it."""
+        return path_of(self.manifest).resolve().stem
+
     @cached_property
     def experiments(self) -> list[Experiment]:
         return read_manifest(path_of(self.manifest), self)
