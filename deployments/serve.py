@@ -1,5 +1,6 @@
 """Serving every flow from this process, for the Prefect UI and for schedules."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from flows import flow_named
 from tasks.gpus import create_limits
 from tasks.server import Server
 
+log = logging.getLogger("autocodabench")
 AT_ONCE = 8
 
 
@@ -86,3 +88,4 @@ def _serve_files(server: Server) -> None:
     os.environ["AUTOCODABENCH_DOWNLOADS"] = str(downloads_folder())  # this process is about to leave its .env
     _, port = start_file_server(server.api, or_any_port=not settings().files_url)
     os.environ["AUTOCODABENCH_FILES_PORT"] = str(port)
+    log.info("The files of runs are served on port %d of loopback.", port)

@@ -8,13 +8,15 @@ from typing import Any
 
 from prefect.context import FlowRunContext
 
-from autocodabench.commands import COMMANDS
+from autocodabench.commands import COMMANDS, IN_MANIFESTS
 
 FREE_TEXT = ("plan_text",)  # its line numbers count
-# The form offers a name made of one of these and a short word.
+# The form offers a name: an adjective and a short word, or in the old UI a Greek letter with a number, and a word.
 _OFFERED_NAME = re.compile(
     "(Awesome|Rustic|Small|Gorgeous|Fantastic|Sleek|Intelligent|Unbranded|Refined|Licensed|Generic|Practical|Ergonomic"
     r"|Handcrafted|Tasty|Handmade|Incredible)-[A-Za-z]{1,6}"
+    "|(alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|omicron|pi|rho|sigma|tau|upsilon|phi|chi"
+    r"|psi|omega)\d*-[a-z-]+"
 )
 # A flag is left as it is in a command, in quotes, and in what a program printed, such as "required: --data".
 _FLAG = re.compile(
@@ -44,12 +46,14 @@ def name_in_form(given: str, title: str) -> str:
 def in_form_words(text: str) -> str:
     """The same text, unless this run came from a form. That has fields where the command line has flags."""
     context = FlowRunContext.get()
-    if not (context and context.flow and context.flow_run and context.flow_run.deployment_id):
-        return text
-    if context.flow.name not in COMMANDS:
+    is_deployed = "PREFECT__FLOW_RUN_ID" in os.environ  # as are the flows that it starts in its process
+    if not (is_deployed and context and context.flow and context.flow.name in COMMANDS):
         return text
     request = COMMANDS[context.flow.name].request
-    return with_fields(text, request.model_fields, request.flow_names)
+    fields = set(request.model_fields)
+    if request.command == "batch":  # it tells of its experiments, whose fields are the manifest's keys
+        fields.update(*(COMMANDS[name].request.model_fields for name in IN_MANIFESTS))
+    return with_fields(text, fields, request.flow_names)
 
 
 def with_fields(text: str, fields: Collection[str], renamed: dict[str, str]) -> str:
@@ -67,7 +71,7 @@ def with_fields(text: str, fields: Collection[str], renamed: dict[str, str]) -> 
         return f"The field {shown}" if starts_a_sentence else f"the field {shown}"
 
     worded = _FLAG.sub(as_field, text)
-    return re.sub("(?<=[Tt]he )same command(?= (again )?resumes)", "Retry button", worded)
+    return re.sub("(?<=[Tt]he same )command(?= resumes)", "form, sent again,", worded)
 
 
 @cache

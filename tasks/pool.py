@@ -75,10 +75,12 @@ class Pool:
             is_ours = (read_record(request.folder / "run.json") or {}).get("fingerprint") == fingerprint
             stored = read_record(record) if is_ours else None
             if stored:
-                is_this_runs = state.is_completed() or record.stat().st_mtime_ns != written_before
+                result = request.result_type.model_validate(stored)
+                has_only_missed = state.is_failed() and state.message == assignment().miss_of(result)
+                is_this_runs = state.is_completed() or has_only_missed or record.stat().st_mtime_ns != written_before
                 was_cut_off = stored["status"] == "error" and state.is_crashed()
                 if is_this_runs and not was_cut_off:
-                    return request.result_type.model_validate(stored)
+                    return result
             message = state.message or state.name
             if not state.is_crashed():
                 break

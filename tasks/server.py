@@ -19,7 +19,8 @@ from filelock import FileLock
 
 from autocodabench.core.errors import MachineError
 from autocodabench.core.locks import is_held
-from autocodabench.core.processes import start_python
+from autocodabench.core.processes import safe_environment, start_python
+from autocodabench.core.runs.downloads import downloads_folder
 from autocodabench.core.runs.records import read_record
 from autocodabench.core.settings import settings
 from tasks.server_choice import configured_api as configured_api
@@ -154,6 +155,7 @@ def _start() -> Server:
     with (home() / "server.log").open("wb") as log:
         keeper = start_python(
             ["-m", "tasks.server_keeper"],
+            env=safe_environment() | {"AUTOCODABENCH_DOWNLOADS": str(downloads_folder())},  # it may be from .env
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

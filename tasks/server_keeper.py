@@ -53,7 +53,6 @@ def keep() -> None:
     } | QUIET
     env |= {
         "PREFECT_HOME": str(home()),
-        "AUTOCODABENCH_HOME": str(settings().home),
         "PREFECT_API_URL": api,
         "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_API_AUTH_STRING": login,

@@ -31,9 +31,13 @@ class Assignment(Record):
     expected: Expected | None = None
     last_score: float | None = None  # of an approach or a search, for its evaluator to compare with
 
+    def miss_of(self, result: Result) -> str | None:
+        """How a pass misses the expected score, if it does."""
+        return self.expected.missed_by(result.main_scores()) if self.expected and result.status == "pass" else None
+
     def judge(self, result: Result) -> Result:
         """The result as it is shown. The stored one stays a pass, so that a new expectation needs no new run."""
-        miss = self.expected and result.status == "pass" and self.expected.missed_by(result.main_scores())
+        miss = self.miss_of(result)
         if not miss:
             return result
         fix = "If the new score is right, change `expected` in the manifest."

@@ -70,8 +70,10 @@ def _change(old: Row, new: Row) -> Change | None:
     elif new.comparison and new.comparison.last_score == old.scores["score"]:
         is_worse = new.comparison.is_worse
     else:  # better a needless alert than a missing one
-        is_worse = True
-        detail += " (it ran outside this batch, so is_better has not compared them)"
+        detail += ", which may be worse: it ran outside this batch, so is_better has not compared them"
+        return Change(name=new.name, kind="score drift", detail=detail, regression=True)
+    if is_worse:
+        detail += ", which is worse"
     return Change(name=new.name, kind="score drift", detail=detail, regression=is_worse)
 
 

@@ -1,7 +1,6 @@
 """Why an experiment of a batch runs, in place of its earlier result being used."""
 
 import time
-from contextlib import suppress
 
 from autocodabench.batch.manifest import Experiment
 from autocodabench.batch.request import BatchRequest
@@ -28,9 +27,12 @@ def why_due(experiment: Experiment, batch: BatchRequest) -> str | None:
 
 def why_it_runs(experiment: Experiment, batch: BatchRequest) -> str:
     """Ask before it runs, as that replaces the records."""
-    reasons = ["Its inputs could not be read."]  # its own run says why
-    with suppress(InputError, OSError, MachineError):
-        reasons = [_difference(experiment.request) or "", why_due(experiment, batch) or ""]
+    try:
+        reasons = [_difference(experiment.request), why_due(experiment, batch)]
+    except (InputError, OSError):  # its own run says why
+        return "Its inputs could not be read."
+    except MachineError:
+        return "Only a worker can tell whether its image has changed."
     return " ".join(filter(None, reasons)) or "Its files were changed or moved, or a phase has ended."
 
 

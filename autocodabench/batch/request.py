@@ -96,4 +96,5 @@ class BatchProgress:
         return [self.finished[each.name] for each in self.request.experiments if each.name in self.finished]
 
     def result(self, *, interrupted: bool) -> BatchResult:
-        return BatchResult(experiments=self.rows, changes=self.changes, findings=self.findings)
+        unfinished = [each.name for each in self.request.experiments if each.name not in self.finished]
+        return BatchResult(experiments=self.rows, unfinished=unfinished, changes=self.changes, findings=self.findings)

@@ -383,6 +383,9 @@ class ExperimentResult(ImageResult):
     def main_scores(self) -> Scores:
         return {"score": self.best["score"]} if self.best else {}
 
+    def ending_of(self, standing: Standing) -> str:
+        return standing.ended.replace(NOT_ENDED, "It was cancelled.") if self.cancelled else standing.ended
+
 
 class ApproachResult(ExperimentResult):
     """The result of approach."""
@@ -425,6 +428,7 @@ class BatchResult(ImageResult):
     """The result of batch."""
 
     experiments: list[Row] = []
+    unfinished: list[str] = []  # the names of those that have no row, as the batch was cut short
     changes: list[Change] = []
 
 

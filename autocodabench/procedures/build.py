@@ -30,10 +30,10 @@ from autocodabench.procedures.describing import describe_proofs, describe_tools
 from autocodabench.procedures.inputs import keep_keys_from, path_of
 from autocodabench.procedures.mending import is_mendable
 from autocodabench.procedures.options import Argument, Option
-from autocodabench.procedures.pasted import pasted_hash
+from autocodabench.procedures.pasted import is_text, pasted_hash
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.repairers import bundle_repairers
-from autocodabench.procedures.request import GpuRequest, ModelRequest, WorkerRequest
+from autocodabench.procedures.request import GpuRequest, ModelRequest, WorkerRequest, short_name
 from autocodabench.procedures.reuse import bundle_holds
 from autocodabench.procedures.stored_spec import COMPLETED_SPEC, how_to_answer, store_spec
 from autocodabench.procedures.understanding import Given
@@ -73,11 +73,14 @@ class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
 
     @classmethod
     def title(cls, arguments: Mapping[str, Any]) -> str:
-        text = arguments.get("plan_text", "")
+        path = arguments.get("plan", "")
+        if path and not is_text(path):
+            return short_name(path)
+        text = arguments.get("plan_text") or path
         pasted = [line.strip("# \r") for line in text.split("\n") if line.strip()]
         if is_spec("", text):
             pasted = re.findall(r"(?m)^title: *(.+)", text) or re.findall(r'\btitle"?: *"?([^",}\n]+)', text)
-        return super().title(arguments) or next(iter(pasted), "")
+        return next(iter(pasted), "")
 
     @cached_property
     def given(self) -> Given:

@@ -103,6 +103,8 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
         if self.agent and (not self.agent.strip() or "\0" in self.agent):
             raise InputError("--agent needs a shell command.")
         has_own = self.ideas and (self.agent or all(idea.solver for idea in self.ideas))
+        if not self.chosen_model and self.ideas and not has_own:
+            raise InputError(f"{self.command} needs an experimenter. Give --solver PATH, --agent COMMAND or --model.")
         if not self.chosen_model and not has_own:
             raise InputError(
                 f"{self.command} needs an experimenter and hypotheses. Give --solver PATH or --agent COMMAND with your"

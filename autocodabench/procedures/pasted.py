@@ -1,5 +1,6 @@
 """A plan or spec that was pasted into the form. It is saved under runs/plans/, and built from there."""
 
+import os
 import re
 from pathlib import Path
 
@@ -13,6 +14,8 @@ SAVED_IN = ("runs", "plans")
 
 def plan_path(path: str, pasted: str) -> str:
     """The path of a plan or spec that was either named or pasted."""
+    if not pasted.strip() and is_text(path):
+        path, pasted = "", path
     if not pasted.strip():
         return path
     if path:
@@ -24,6 +27,12 @@ def plan_path(path: str, pasted: str) -> str:
     saved = Path(*SAVED_IN, hash_values(pasted)[:12], name)
     write_atomically(saved, pasted)
     return str(saved)
+
+
+def is_text(given_as_path: str) -> bool:
+    """The form's field for the path comes first, and is as easy to paste a plan into."""
+    looks_so = "\n" in given_as_path.strip() or given_as_path.startswith("{")
+    return looks_so and not os.path.lexists(given_as_path)
 
 
 def pasted_hash(file: Path) -> str | None:

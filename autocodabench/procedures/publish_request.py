@@ -53,7 +53,7 @@ class PublishRequest(SiteRequest, GpuRequest, WorkerRequest):
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return self.checking("").inputs
+        return CheckRequest(bundle=self.bundle, solution=self.solution).inputs
 
     def calls_for_tests(self, now: Comparison, testing: Testing) -> bool:
         """An update of pages or dates alone makes no submission to a live competition."""

@@ -13,6 +13,8 @@ MAX_CHARACTERS = 100_000  # of one page or cell, not counting the pictures in it
 MAX_PICTURES_CHARACTERS = 4_000_000
 _PICTURE = re.compile(r"""(?<=[("'=])data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+""")
 _LINK = re.compile(r"(?i)https?://|mailto:")
+_ANY_TAG = re.compile(r"</?([A-Za-z][\w-]*+)[^<>]*+>")
+_WITHOUT_TEXT = {"script", "style"}
 # After cleaning, every tag has this one form, and any other < or " is escaped or inside an attribute's quotes.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
 _STAND_IN = "data:image/png;base64,"  # with a number, it takes a picture's place while the text is cut and read
@@ -36,6 +38,8 @@ def as_safe_html(markdown: str) -> str:
         return value
 
     tags = nh3.ALLOWED_TAGS - {"area", "map", "header", "footer", "nav"}
+    # A browser passes over a placeholder such as <path>. nh3 would take it for SVG, and drop the text after it.
+    shown = _ANY_TAG.sub(lambda tag: tag[0] if tag[1].lower() in tags | _WITHOUT_TEXT else "", shown)
     cleaned = nh3.clean(shown, tags=tags, url_schemes={"http", "https", "mailto", "data"}, attribute_filter=allowed)
     cleaned = _TAG.sub(_note_for_a_picture_elsewhere, cleaned)
     if len(text) > MAX_CHARACTERS:

@@ -97,7 +97,8 @@ def _reword(summary: Summary, words: Words) -> None:
         for each in summary.questions
     ]
     summary.add_facts({"To go on": words(summary.facts.get("To go on", ""))})
-    summary.add_lists({"Defaults chosen": list(map(words, summary.lists.get("Defaults chosen", [])))})
+    for title in ("Defaults chosen", "Not passed", "Since the last batch"):
+        summary.add_lists({title: list(map(words, summary.lists.get(title, [])))})
 
 
 def with_its_fix(reason: str, findings: list[Finding]) -> str:
@@ -271,20 +272,20 @@ def _experiments(result: ExperimentResult, summary: Summary) -> None:
         summary.add_facts({"Description": shorten(str(result.best.get("description", "")), 1000)})
         summary.add_facts({"Best solution": result.best_solution_path})
     if result.ranking:
-        condition = "" if result.status == "error" else ", once you raise what ended it, such as --time-limit"
+        condition = "" if result.status == "error" else ", once you raise what ended it"
         summary.add_facts({"To go on": f"The same command resumes it{condition}."})
     summary.add_lists({"Preflight": [f"{each.name}: {each.outcome}" for each in result.preflight]})
     places = []
     for place, each in enumerate(result.ranking, 1):
-        score = "no valid result" if each.score is None else repr(each.score)
+        score = "no valid result" if each.score is None else f"{each.score:.12g}"
         effort = ", ".join(filter(None, [f"{each.submissions} submissions", spending(each.tokens, each.cost)]))
-        places.append(f"{place}. {each.approach_id}: {score}, from {effort}. {each.ended}")
+        places.append(f"{place}. {each.approach_id}: {score}, from {effort}. {result.ending_of(each)}")
     summary.add_lists({"Ranking": places})
     speakers = [each for each in result.ranking if each.closing_words]
     summary.add_lists({"Closing words": [f"{each.approach_id}: {each.closing_words}" for each in speakers]})
     shown = {"approach_id", "round", "score", "status", "submissions", "tokens", "cost"}
     for each in result.ranking:
-        status = result.outcome if each.ended == NOT_ENDED and result.cancelled else each.status
+        status = result.outcome if each.ended.startswith(NOT_ENDED) and result.cancelled else each.status
         summary.score_table.append(each.model_dump(include=shown) | {"status": status})
     summary.plot = progress_plot(result.ranking)
 
@@ -305,8 +306,10 @@ def _batch(result: BatchResult, summary: Summary) -> None:
         summary.verdict = f"Of {len(rows)} experiments, {others} passed, and {len(unverified)} with port: unverified."
     may_be_old = [row.name for row in rows if row.status == "pass" and row.old_defaults]
     summary.add_facts({"Unverified": len(unverified), "Possibly old": len(may_be_old)})
+    summary.add_facts({"Not finished": result.unfinished and listing(result.unfinished, 100)})
     if rows:
-        summary.add_facts({"Unchanged": f"{sum(row.cached for row in rows)} of {len(rows)}"})
+        total = len(rows) + len(result.unfinished)
+        summary.add_facts({"Unchanged": f"{sum(row.cached for row in rows)} of {total}"})
         summary.add_facts({"Table": Path(result.run_dir or "", "results.csv")})
     failures = [f"{row.name}: {row.error}" for row in rows if row.status != "pass"]
     changes = [f"{each.kind}: {each.name}. {each.detail}" for each in result.changes]

@@ -110,6 +110,8 @@ def _report(command: str, result_type: "type[Result] | None", error: BaseExcepti
     stored = result_of(error)
     error = as_server_fault(error) or error
     result = end_with(error, (result_type or Result)(command=command))
+    if result.cancelled and result_type is None:  # such as `serve`, which is no run
+        result.error = "The command was ended."
     if not is_foreseen(error):
         result.error = f"{result.error} Rerun with --debug to see where."
     if json:

@@ -86,6 +86,7 @@ def test_a_cancelled_batch_keeps_its_rows_so_far(prefect_server):
     assert printed == json.loads(Path("runs/cut-short/result.json").read_text())
     assert (process.returncode, printed["cancelled"]) == (130, True)
     assert [(each["name"], each["status"]) for each in printed["experiments"]] == [("quick", "pass")]
+    assert printed["unfinished"] == ["held up"]
     assert "<title>CANCELLED" in Path("runs/cut-short/report.html").read_text()
     assert not list(Path("runs").rglob(SCRATCH))
     run = last_run_named(prefect_server, "cut-short")

@@ -68,6 +68,11 @@ def test_works_that_start_at_once_do_not_collide(requests):
         assert len(set(threads.map(hold, requests))) == len(requests)
 
 
+def test_a_plan_that_is_pasted_as_its_path_counts_as_pasted():
+    assert Path(plan_path(PLAN, "")).read_text() == PLAN
+    assert BuildRequest.title({"plan": PLAN}) == BuildRequest.title({"plan_text": PLAN}) == PLAN.split("\n")[0][2:]
+
+
 def test_a_folder_of_an_earlier_release_is_resumed():
     tiny_bundle()
     write("runs/bundle", {"run.json": '{"format": 1, "command": "check"}'})

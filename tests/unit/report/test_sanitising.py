@@ -41,6 +41,7 @@ def test_nothing_runs_loads_or_leaves_its_box(markdown):
     [
         ("| a |\n|---|\n| 1 |", "<td>1</td>"),
         ("<h2>Raw</h2>\n\n**bold**", "<h2>Raw</h2>\n<p><strong>bold</strong>"),
+        ("Save it as <path>, of List<int> items. <textarea> The end.", "of List items.  The end.</p>"),
         ("[site](https://example.org)", 'href="https://example.org"'),
         (f"![a]({PICTURE})", f'<img src="{PICTURE}" alt="a">'),
         (f"`{PICTURE}`", f"<code>{PICTURE}</code>"),

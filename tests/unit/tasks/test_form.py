@@ -13,7 +13,7 @@ REWORDED = {
     "--strict stops here. --time-limit is short.": "The field 'strict' stops here. The field 'time_limit' is short.",
     "Rerun with --image YOU/NAME:1.": "Rerun with the field 'image' set to YOU/NAME:1.",
     "The plan's data is gone, and it's late: give --data.": "The plan's data is gone, and it's late: give the field 'data'.",
-    "The same command resumes the run.": "The Retry button resumes the run.",
+    "The same command resumes the run.": "The same form, sent again, resumes the run.",
 }
 KEPT = [
     "Run `autocodabench image build --image x`.",
@@ -37,6 +37,7 @@ def test_a_typed_name_is_never_lost():
         "Monday",
         "v2-final",
     ]
+    assert name_in_form("mu756-korridon", "wine") == "wine (mu756-korridon)"
     assert name_in_form("Small-test", "wine") == "wine (Small-test)"
 
 
