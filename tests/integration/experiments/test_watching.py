@@ -80,7 +80,7 @@ def test_a_container_that_starts_slowly_costs_no_budget(monkeypatch):
 
 def test_the_bar_and_the_plot_move_within_one_iteration(monkeypatch):
     shares, plots = [], []
-    monkeypatch.setattr("tasks.artifacts.update_progress_artifact", lambda _, share: shares.append(share))
+    monkeypatch.setattr("tasks.artifacts.update_progress_artifact", lambda _, share, words: shares.append(share))
     monkeypatch.setattr("tasks.watching.show_plot", plots.append)
     monkeypatch.setattr("tasks.watching.PLOT_SECONDS", 0)
     run("score(1); time.sleep(8)", time_limit="1m")
