@@ -86,6 +86,6 @@ def _known_by_earlier_name(server: Server) -> list[str]:
 def _serve_files(server: Server) -> None:
     """Where a proxy expects the port, no other will do."""
     os.environ["AUTOCODABENCH_DOWNLOADS"] = str(downloads_folder())  # this process is about to leave its .env
-    _, port = start_file_server(server.api, or_any_port=not settings().files_url)
+    _, port = start_file_server(server.api, may_use_spare=not settings().files_url)
     os.environ["AUTOCODABENCH_FILES_PORT"] = str(port)
     log.info("The files of runs are served on port %d of loopback.", port)

@@ -40,6 +40,10 @@ class NotPassed(ProductError):
     """Raised to show an experiment's task as failed, with the reason."""
 
 
+class CancelledAlone(NotPassed, Stopped):
+    """Shows its task as cancelled, while the batch goes on."""
+
+
 @step
 def pull_images(request: BatchRequest) -> list[Finding]:
     return rows.pull_again(request.experiments)
@@ -59,6 +63,8 @@ def experiment(stop: threading.Event, work: Callable[[], Row]) -> None:
         raise Stopped("The batch was cancelled.")
     with transaction(commit_mode=CommitMode.EAGER):  # or its failure would show the steps that passed as rolled back
         row = work()
+    if row.cancelled:
+        raise CancelledAlone(row.error)
     if row.status != "pass":
         raise NotPassed(row.error)
 

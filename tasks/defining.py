@@ -35,7 +35,8 @@ def flow_of(kind: type[Request], **options: Any) -> Callable[[Callable[P, R]], F
         @functools.wraps(procedure)
         def run(*arguments: P.args, **named: P.kwargs) -> R:
             given = inspect.signature(procedure).bind(*arguments, **named)
-            given.arguments.update({name: cleaned(name, value) for name, value in given.arguments.items()})
+            if not assignment().name:  # a batch knows its experiments by their very arguments
+                given.arguments.update({name: cleaned(name, value) for name, value in given.arguments.items()})
             return _shown(kind, lambda: procedure(*given.args, **given.kwargs))
 
         setattr(run, OURS, True)

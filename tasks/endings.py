@@ -11,7 +11,6 @@ from typing import Any
 
 from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
-from prefect.exceptions import TerminationSignal
 from prefect.flow_engine import FlowRunEngine
 from prefect.states import Cancelled, Failed
 from prefect.task_engine import SyncTaskRunEngine
@@ -51,7 +50,7 @@ def _in_our_words(state: State[Any], flow_run: Any) -> State[Any]:
     error = getattr(state.data, "result", state.data)
     if not isinstance(error, BaseException) or not is_foreseen(error):
         return state
-    if isinstance(error, TerminationSignal) and flow_run and flow_run.deployment_id:
+    if not isinstance(error, Exception) and flow_run and flow_run.deployment_id:
         return state  # nobody cancelled it: its worker is going down, and a batch sends it again
     if is_cancel(error):
         return Cancelled(message="The run was cancelled.", data=state.data)

@@ -10,7 +10,7 @@ from prefect.context import FlowRunContext
 
 from autocodabench.commands import COMMANDS, IN_MANIFESTS
 
-FREE_TEXT = ("plan_text",)  # its line numbers count
+FREE_TEXT = ("plan_text", "agent")  # every character of these counts
 # The form offers a name: an adjective and a short word, or in the old UI a Greek letter with a number, and a word.
 _OFFERED_NAME = re.compile(
     "(Awesome|Rustic|Small|Gorgeous|Fantastic|Sleek|Intelligent|Unbranded|Refined|Licensed|Generic|Practical|Ergonomic"

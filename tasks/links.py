@@ -51,7 +51,10 @@ def links_to(result: Result) -> Links:
     address = files_address()
     if not address:
         return {}
-    kept = kept_files(UUID(flow_run.id))
+    try:
+        kept = kept_files(UUID(flow_run.id))
+    except (OSError, InputError):  # keeping them has warned of it
+        return {}
     start = f"{address}{PREFIX}/{flow_run.id}"
     names = {each: each.name_in(flow_run.run_count) for each in offered_by(result)}
     return {each: f"{start}/{quote(name)}" for each, name in names.items() if name in kept}

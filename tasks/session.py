@@ -15,7 +15,7 @@ from prefect.runtime import flow_run
 from autocodabench.core.results import Result, RunFailed
 from autocodabench.procedures.recording import Progress, Run, recording
 from autocodabench.procedures.request import Request
-from autocodabench.procedures.reuse import finished
+from autocodabench.procedures.reuse import finished, stored_result
 from autocodabench.report.html import as_html
 from tasks.assigning import assignment
 from tasks.ephemeral import start_it_elsewhere
@@ -58,8 +58,10 @@ def earlier_result(request: Request, _: type[T]) -> T | None:
     result = finished(request)
     if result:
         outages()  # watches the server from here on
-        log.info("Nothing has changed since the last run in %s.", request.folder)
         keep_for_links(result)
+        if stored_result(request) != result:  # another run has begun there, and the copies may be of its files
+            return None
+        log.info("Nothing has changed since the last run in %s.", request.folder)
     return cast(T | None, result)
 
 

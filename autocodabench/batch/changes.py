@@ -21,12 +21,15 @@ def rows_in(last_batch: Path) -> dict[str, Row]:
 
 def changes_since(last_batch: Path, rows: list[Row]) -> list[Change]:
     old_rows = rows_in(last_batch)
-    changes = [_change(old_rows[row.name], row) for row in rows if row.name in old_rows]
+    changes = [_change(old_rows[row.name], row) for row in rows if row.name in old_rows and not row.cancelled]
     return [change for change in changes if change]
 
 
 def remember(last_batch: Path, rows: list[Row]) -> None:
-    write_json(last_batch, {"format": FORMAT, "experiments": [row.model_dump() for row in rows]})
+    """A cancelled experiment shows nothing, so its earlier row stands."""
+    old_rows = rows_in(last_batch)
+    standing = [old_rows.get(row.name) if row.cancelled else row for row in rows]
+    write_json(last_batch, {"format": FORMAT, "experiments": [row.model_dump() for row in standing if row]})
 
 
 def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:

@@ -39,6 +39,6 @@ def _read(report: Path) -> str | None:
 
 def _replace_own(experiment: Experiment, page: str) -> None:
     request = experiment.request
-    # A run that is using the folder just now writes a report itself.
-    with suppress(InputError), open_run(request.folder, request.command) as folder:
+    # A run that is using the folder just now writes a report itself. A worker's may not be ours to write in.
+    with suppress(InputError, OSError), open_run(request.folder, request.command) as folder:
         write_atomically(folder.claim("report.html"), page)

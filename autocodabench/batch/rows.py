@@ -76,7 +76,8 @@ def pull_again(experiments: list[Experiment]) -> list[Finding]:
 def row_with_report(folder: RunFolder, experiment: Experiment, result: Result, why_run: str | None = None) -> Row:
     """The experiment's report is copied into the batch's `folder`."""
     row = row_of(experiment, result, why_run)
-    row.report = keep_report(folder, experiment, result)
+    with suppress(OSError):  # the row counts without it
+        row.report = keep_report(folder, experiment, result)
     return row
 
 
@@ -93,6 +94,7 @@ def row_of(experiment: Experiment, result: Result, why_run: str | None = None) -
         error=judged.error,
         run_dir=result.run_dir,
         why_run=why_run,
+        cancelled=result.cancelled,
     )
     if experiment.expected and result.status == "pass":
         row.within_tolerance = judged.status == "pass"

@@ -1,5 +1,7 @@
 """An error that ends a run, in words and as a result."""
 
+from typing import TypeGuard
+
 from autocodabench.core.errors import LimitExceeded, ProductError, Stopped
 from autocodabench.core.findings import limit_finding
 from autocodabench.core.results import Result, RunFailed
@@ -13,10 +15,13 @@ def is_cancel(error: BaseException) -> bool:
     return isinstance(error, Stopped) or not isinstance(error, Exception)
 
 
+def names_a_file(error: BaseException) -> TypeGuard[OSError]:
+    return isinstance(error, OSError) and bool(error.filename)
+
+
 def is_foreseen(error: BaseException) -> bool:
     """Whether its words say all that a user needs. Any other error is our bug, and its traceback helps."""
-    names_a_file = isinstance(error, OSError) and bool(error.filename)
-    return isinstance(error, ProductError) or is_cancel(error) or names_a_file
+    return isinstance(error, ProductError) or is_cancel(error) or names_a_file(error)
 
 
 def in_words(error: BaseException) -> str:
@@ -24,7 +29,7 @@ def in_words(error: BaseException) -> str:
         return printable(str(error))
     if is_cancel(error):
         return CANCELLED
-    if isinstance(error, OSError) and error.filename:
+    if names_a_file(error):
         return printable(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
     return printable(f"Unexpected {type(error).__name__}: {error}.")
 

@@ -408,6 +408,7 @@ class Row(Record):
     sorting: dict[str, str] = {}  # of the primary metric
     port: Port | None = None  # of a reformat that got scores
     old_defaults: bool = False  # that reformat warned that its author may have had other defaults
+    cancelled: bool = False  # by itself, on a pool
     why_run: str | None = None  # None if it was unchanged
     report: str | None = None  # the batch's copy of its report, inside the batch's folder
     zip_path: str | None = None

@@ -154,7 +154,7 @@ class ApproachRequest(ExperimentRequest):
     command = "approach"
     result_type = ApproachResult
     paths = ("problem", "hypothesis", "solver", "data")
-    other_work = ("hypothesis",)
+    other_work = ("hypothesis", "solver", "agent")
 
     hypothesis: Annotated[str, Option("What to try.", "FILE")]
     id: Annotated[str, Option("The approach's id.  [default: from the hypothesis's name]", "ID")] = ""
@@ -185,7 +185,7 @@ class SearchRequest(ExperimentRequest):
     command = "search"
     result_type = ExperimentResult
     paths = ("problem", "hypotheses", "solver", "data")
-    other_work = ("hypotheses",)
+    other_work = ("hypotheses", "solver", "agent")
 
     hypotheses: Annotated[str, Option("A folder with one .md file for each hypothesis.", "DIR")] = ""
     rounds: Annotated[int, Option("How many rounds.  [default: as the hypotheses need]", "N")] = 0

@@ -10,7 +10,8 @@ from autocodabench.core.errors import MachineError
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure, Finding, Result
 from autocodabench.core.runs.choosing import one_chooser_at_a_time
-from autocodabench.core.runs.folder import Origin, RunFolder, open_run
+from autocodabench.core.runs.folder import Asked, RunFolder, open_run
+from autocodabench.core.runs.records import read_record
 from autocodabench.core.runs.saving import save_result
 from autocodabench.core.stopping import new_stop_event
 from autocodabench.core.text import listing, shown_name
@@ -112,10 +113,12 @@ def recording(
 
 @contextmanager
 def _opened(request: Request) -> Iterator[RunFolder]:
-    origin = Origin(None if request.out else request.work.key, request.parts)
+    # A folder that the user names stays that of the work which chose it, if any did.
+    work = (read_record(request.folder / "run.json") or {}).get("work") if request.out else request.work.key
+    asked = Asked(work, request.parts)
     with ExitStack() as held:
         with nullcontext() if request.out else one_chooser_at_a_time():
-            opening = open_run(request.folder, request.command, request.inputs, request.places, origin)
+            opening = open_run(request.folder, request.command, request.inputs, request.places, asked)
             folder = held.enter_context(opening)
         yield folder
 

@@ -76,6 +76,9 @@ class Request(Record):
     @property
     def work(self) -> Work:
         values = {field: getattr(self, field) for field in self._given(self.other_work)}
+        for field in self._given(self.paths[:1]):  # what different runs have made often has one name
+            if path_of(getattr(self, field)).is_relative_to(Path("runs").absolute()):
+                values[field] = getattr(self, field)
         for field in values.keys() & self.paths:  # relative, so that a project can be moved
             values[field] = os.path.relpath(path_of(values[field]).resolve())
         return Work(self.command, hash_values(values), self.command)

@@ -33,7 +33,9 @@ def ranking_plot(result: RankResult) -> str | None:
     for number, entry in enumerate(shown):
         parts += _row(entry, entry.scores[primary.key], x, _TOP + _ROW * (number + 0.5))
     title = f"{_in_xml(primary.title)} ({'lower' if primary.sorting == 'asc' else 'higher'} is better)"
-    return Chart(title, bottom + 28, parts, _WIDTH).svg
+    height = bottom + 28
+    svg = Chart(title, height, parts, _WIDTH).svg
+    return svg.replace("<svg ", f'<svg viewBox="0 0 {_WIDTH} {height}" ', 1)  # so that it shrinks to fit a phone
 
 
 def _row(entry: RankedEntry, score: float, x: Scale, y: float) -> list[str]:

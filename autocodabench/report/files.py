@@ -17,6 +17,7 @@ _LABELS = {
     "final_attempt_dir": "Code",
     "best_solution_path": "Best solution",
     "table_path": "Table",
+    "plot_path": "Plot",
     "manifest_path": "Manifest",
     "plan_path": "Plan",
     "spec_path": "Spec",

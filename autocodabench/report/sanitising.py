@@ -1,6 +1,7 @@
 """A stranger's Markdown as HTML that runs nothing and loads nothing."""
 
 import re
+import uuid
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,39 +18,48 @@ _ANY_TAG = re.compile(r"</?([A-Za-z][\w-]*+)[^<>]*+>")
 _WITHOUT_TEXT = {"script", "style"}
 # After cleaning, every tag has this one form, and any other < or " is escaped or inside an attribute's quotes.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
-_STAND_IN = "data:image/png;base64,"  # with a number, it takes a picture's place while the text is cut and read
+# With a number, it takes a picture's place while the text is cut and read. No text can foresee it.
+_STAND_IN = f"data:image/png;base64,{uuid.uuid4().hex}"
 
 
 def as_safe_html(markdown: str) -> str:
-    import nh3
-
     pictures: list[str] = []
     text = _PICTURE.sub(lambda found: _set_aside(found[0], pictures), printable(markdown))
-    shown = _markdown().render(text[:MAX_CHARACTERS])
-    if sum(map(len, pictures)) > MAX_PICTURES_CHARACTERS:
-        pictures.clear()
+    html = _cleaned(_markdown().render(text[:MAX_CHARACTERS]))
+    html = _TAG.sub(_note_for_a_picture_elsewhere, html)
+    if len(text) > MAX_CHARACTERS:
+        html += f'<p class="quiet">Only its first {MAX_CHARACTERS:,} characters are shown.</p>'
+    room = MAX_PICTURES_CHARACTERS
 
-    def allowed(tag: str, attribute: str, value: str) -> str | None:
-        if (tag, attribute) == ("img", "src"):
-            number = re.fullmatch(rf"{_STAND_IN}([0-9]{{1,9}})", value)
-            return pictures[int(number[1])] if number and int(number[1]) < len(pictures) else None
-        if attribute == "href":
-            return value if _LINK.match(value) else None
-        return value
+    def put_back(stand_in: re.Match[str]) -> str:
+        nonlocal room
+        picture = pictures[int(stand_in[1])]
+        room -= len(picture)  # a reference can use one many times
+        return picture if room >= 0 else "data:,"
+
+    return re.sub(rf"{_STAND_IN}([0-9]{{7}})", put_back, html)
+
+
+def _cleaned(html: str) -> str:
+    import nh3
 
     tags = nh3.ALLOWED_TAGS - {"area", "map", "header", "footer", "nav"}
     # A browser passes over a placeholder such as <path>. nh3 would take it for SVG, and drop the text after it.
-    shown = _ANY_TAG.sub(lambda tag: tag[0] if tag[1].lower() in tags | _WITHOUT_TEXT else "", shown)
-    cleaned = nh3.clean(shown, tags=tags, url_schemes={"http", "https", "mailto", "data"}, attribute_filter=allowed)
-    cleaned = _TAG.sub(_note_for_a_picture_elsewhere, cleaned)
-    if len(text) > MAX_CHARACTERS:
-        cleaned += f'<p class="quiet">Only its first {MAX_CHARACTERS:,} characters are shown.</p>'
-    return cleaned
+    html = _ANY_TAG.sub(lambda tag: tag[0] if tag[1].lower() in tags | _WITHOUT_TEXT else "", html)
+    return nh3.clean(html, tags=tags, url_schemes={"http", "https", "mailto", "data"}, attribute_filter=_allowed)
+
+
+def _allowed(tag: str, attribute: str, value: str) -> str | None:
+    if attribute == "src":
+        return value if value.startswith(_STAND_IN) else None
+    if attribute == "href":
+        return value if _LINK.match(value) else None
+    return value
 
 
 def _set_aside(picture: str, pictures: list[str]) -> str:
     pictures.append(picture)
-    return f"{_STAND_IN}{len(pictures) - 1}"
+    return f"{_STAND_IN}{len(pictures) - 1:07}"
 
 
 def _note_for_a_picture_elsewhere(tag: re.Match[str]) -> str:

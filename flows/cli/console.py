@@ -124,11 +124,13 @@ def _report(command: str, result_type: "type[Result] | None", error: BaseExcepti
 
 
 def _exit_code(error: BaseException) -> int:
+    from autocodabench.core.endings import names_a_file
+
     if isinstance(error, ProductError):
         return error.exit_code
     if not isinstance(error, Exception):
         return 130
-    return 2 if isinstance(error, OSError) and error.filename else 3
+    return 2 if names_a_file(error) else 3
 
 
 def leave_folder_under_test(request: R) -> R:

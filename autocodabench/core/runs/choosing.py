@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+from autocodabench.core.errors import InputError
 from autocodabench.core.runs.folder import input_written_over
 from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.records import read_record
@@ -24,10 +25,12 @@ class Work(NamedTuple):
 def folder_for(name: str, work: Work, inputs: tuple[Path, ...]) -> Path:
     names = [name, f"{name}-{work.label}", f"{name}-{work.label}-{work.key[:8]}"]
     folders = [Path("runs", each).absolute() for each in names]
-    records = {folder: read_record(folder / "run.json") or {} for folder in folders}
-    for folder, record in records.items():
-        if _is_of(work, record) and not _holds_an_input(folder, inputs):
-            return folder
+    records = {folder: _record_in(folder) for folder in folders}
+    for key in (work.key, None):  # earlier releases recorded none
+        for folder, record in records.items():
+            is_of_it = record.get("command") == work.command and record.get("work") == key
+            if is_of_it and not _holds_an_input(folder, inputs):
+                return folder
     unused = [folder for folder, record in records.items() if "command" not in record]
     return unused[0] if unused else folders[-1]
 
@@ -40,9 +43,12 @@ def one_chooser_at_a_time() -> Iterator[None]:
         yield
 
 
-def _is_of(work: Work, record: dict[str, object]) -> bool:
-    """Earlier releases recorded only the command."""
-    return record.get("command") == work.command and record.get("work") in (None, work.key)
+def _record_in(folder: Path) -> dict[str, object]:
+    """One of a later release is refused when its folder is opened, and not for lying beside another."""
+    try:
+        return read_record(folder / "run.json") or {}
+    except InputError:
+        return {}
 
 
 def _holds_an_input(folder: Path, inputs: tuple[Path, ...]) -> bool:

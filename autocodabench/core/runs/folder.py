@@ -49,7 +49,7 @@ class KeptEdits(NamedTuple):
     revision: Path
 
 
-class Origin(NamedTuple):
+class Asked(NamedTuple):
     """What run.json says of the request, beside its command and fingerprint."""
 
     work: str | None = None  # which of that command's works on this input it is
@@ -59,10 +59,10 @@ class Origin(NamedTuple):
 class RunFolder:
     """An open run folder. Every path that is written in it comes from `claim`, or lies under `scratch`."""
 
-    def __init__(self, folder: Path, command: str, inputs: tuple[Path, ...], origin: Origin | None = None) -> None:
+    def __init__(self, folder: Path, command: str, inputs: tuple[Path, ...], asked: Asked | None = None) -> None:
         self.path = folder
         self.command = command
-        self._origin = origin or Origin()
+        self._asked = asked or Asked()
         self.scratch = folder / SCRATCH
         self.ownership = Ownership(folder)
         sources = [path.resolve() for path in inputs]
@@ -111,7 +111,7 @@ class RunFolder:
             "version": __version__,
             "fingerprint": fingerprint,
             "identity": identity,
-            **self._origin._asdict(),
+            **self._asked._asdict(),
         }
         write_json(self.path / "run.json", record)
 
@@ -160,7 +160,7 @@ def open_run(
     command: str,
     inputs: tuple[Path, ...] = (),
     places: tuple[str, ...] = (),
-    origin: Origin | None = None,
+    asked: Asked | None = None,
 ) -> Iterator[RunFolder]:
     """`places` are patterns of where the command writes, beside the records of every run."""
     folder = folder.absolute()
@@ -169,7 +169,7 @@ def open_run(
     if not (folder / RUN_LOCK).exists():  # a refusal must not leave even the lock in a user's folder
         _require_room(RunFolder(folder, command, inputs), inputs, places)
     with _locked(folder):
-        run = RunFolder(folder, command, inputs, origin)
+        run = RunFolder(folder, command, inputs, asked)
         _require_room(run, inputs, places)
         if read_record(folder / "run.json") is None:
             run.write_record()

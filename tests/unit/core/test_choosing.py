@@ -73,6 +73,19 @@ def test_a_plan_that_is_pasted_as_its_path_counts_as_pasted():
     assert BuildRequest.title({"plan": PLAN}) == BuildRequest.title({"plan_text": PLAN}) == PLAN.split("\n")[0][2:]
 
 
+def test_naming_a_folder_does_not_hand_it_to_other_work(requests):
+    names = list(map(taken_by, requests))
+    with _opened(requests[0].model_copy(update={"out": "runs/entry"})) as folder:
+        folder.begin("again")
+    other = ReformatRequest(bundle="other", submission="entry")
+    assert requests[0].folder.name == names[0] != other.folder.name
+
+
+def test_the_like_named_bundles_of_two_runs_are_checked_apart():
+    made = [tiny_bundle(folder=f"runs/{run}/bundles/tiny") for run in ("first", "second")]
+    assert [taken_by(CheckRequest(bundle=str(each))) for each in made] == ["tiny", "tiny-check"]
+
+
 def test_a_folder_of_an_earlier_release_is_resumed():
     tiny_bundle()
     write("runs/bundle", {"run.json": '{"format": 1, "command": "check"}'})

@@ -45,6 +45,7 @@ def test_nothing_runs_loads_or_leaves_its_box(markdown):
         ("[site](https://example.org)", 'href="https://example.org"'),
         (f"![a]({PICTURE})", f'<img src="{PICTURE}" alt="a">'),
         (f"`{PICTURE}`", f"<code>{PICTURE}</code>"),
+        (f'`x="{PICTURE}"`', f'x="{PICTURE}"'),
         ("![Our lab](https://example.org/lab.png)", "does not load: Our lab]"),
         (f"<img src='{PICTURE[:-1]}{'A' * MAX_CHARACTERS}'>\n\nThe end", "The end"),
         ("word " * MAX_CHARACTERS, "Only its first"),
