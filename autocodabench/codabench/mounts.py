@@ -12,6 +12,7 @@ from autocodabench.codabench.bundle.commands import read_metadata
 from autocodabench.codabench.bundle.competition import Task
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.releases import CURRENT, OLD, Release
+from autocodabench.core.files import hash_values
 from autocodabench.sandbox.protocol import Mount
 
 
@@ -43,12 +44,20 @@ class Layout(ABC):
         self.predictions = self._empty("input/res")  # the prediction step's output, and the scorer's input
         self.output = self._empty("output")  # the scoring step's
         self.displaced = folder / "displaced"  # ingestion's files that submitted ones have replaced
+        self._data_copies: set[Path] = set()
 
     @abstractmethod
     def for_prediction(self) -> list[Launch]: ...
 
     @abstractmethod
     def for_scoring(self) -> list[Launch]: ...
+
+    def digest_of(self, mounted: Path) -> str | None:
+        """Of a fresh copy of the input data, which may be too large to be read again for every step."""
+        if mounted not in self._data_copies:
+            return None
+        data = self.parts["input_data"]
+        return hash_values(data.digest, {name: data.hash_of(name) for name in data.clutter})
 
     @property
     def _ingests_first(self) -> bool:
@@ -73,6 +82,7 @@ class Layout(ABC):
         if "input_data" not in self.parts:
             return []
         copy = self.parts["input_data"].extract(self.folder / f"data-for-{output.name}", with_clutter=True)
+        self._data_copies.add(copy)
         return [Mount(copy, "/app/input_data", "rw")]
 
     def _program(self, stage: str, mounts: list[Mount]) -> list[Launch]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,13 +19,18 @@ MAX_KEPT_BYTES = 32 * 1024**2  # of each step's output, copied beside the logs
 MAX_WHOLE_BYTES = 1024**3
 
 
-def run_together(sandbox: Sandbox, programs: dict[str, Program], *, until_a_crash: bool) -> list[Step]:
-    """Run the programs of a step, given by their stage. One that is cut short by another's crash is left out."""
+def run_together(
+    sandbox: Sandbox, programs: dict[str, Program], run_alone: Callable[[str, Program], Outcome], *, until_a_crash: bool
+) -> list[Step]:
+    """Run the programs of a step, given by their stage. One that is cut short by another's crash is left out.
+
+    A lone program goes to `run_alone`, which may reuse an earlier run. Two see each other, so they always run.
+    """
     views = {stage: _view(program) for stage, program in programs.items()}  # before they change their mounts
     if len(programs) > 1:
         outcomes = _watch(sandbox, programs, until_a_crash)
     else:
-        outcomes = {stage: sandbox.run(program) for stage, program in programs.items()}
+        outcomes = {stage: run_alone(stage, program) for stage, program in programs.items()}
     return [Step(stage, outcomes[stage], views[stage]) for stage in programs if stage in outcomes]
 
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -26,8 +27,9 @@ from autocodabench.core.files import remove, scrub
 from autocodabench.core.findings import finding
 from autocodabench.core.results import errors_in
 from autocodabench.core.text import MAX_TEXT_BYTES, listing
-from autocodabench.sandbox.outcome import last_error
+from autocodabench.sandbox.outcome import Outcome, last_error
 from autocodabench.sandbox.protocol import Program, Sandbox
+from autocodabench.sandbox.reuse.steps import NO_REUSE, Reuse
 
 PATIENCE_SECONDS = 20
 
@@ -45,6 +47,7 @@ class Worker:
     release: Release = CURRENT
     max_seconds: float = float("inf")  # for each step, where that is less than the phase allows
     keeps_predictions: bool = False  # in `scratch`, for the audit
+    reuse: Reuse = NO_REUSE
 
     def score(self, task: Task, submission: Tree, logs: Path) -> Scored:
         """What the platform would report. It goes on to scoring after a crash."""
@@ -185,7 +188,8 @@ class _Submission:
 
     def _run_step(self, launches: list[Launch], output: Path, name: str) -> list[Step]:
         programs = {launch.stage: self._program(launch, scoring_step=name == "scoring") for launch in launches}
-        steps = run_together(self.worker.sandbox, programs, until_a_crash=self.strict)
+        run_alone = partial(self._run_alone, output)
+        steps = run_together(self.worker.sandbox, programs, run_alone, until_a_crash=self.strict)
         self.scored.steps += steps
         for step in steps:
             step.outcome.save(self.logs, step.stage)
@@ -203,6 +207,18 @@ class _Submission:
             raise Refused(stage, message)
         (output / "metadata").write_text(yaml.safe_dump(status_of(steps)))
         return steps
+
+    def _run_alone(self, output: Path, stage: str, program: Program) -> Outcome:
+        worker = self.worker
+        return worker.reuse.run(
+            worker.sandbox,
+            program,
+            stage,
+            [output],
+            conditions=(worker.release, worker.competition.time_limit(self.task)),
+            known=self.layout.digest_of,
+            failure_too=not self.strict,  # a probe is meant to fail. A proof that failed always runs again.
+        )
 
     def _program(self, launch: Launch, *, scoring_step: bool) -> Program:
         return Program(

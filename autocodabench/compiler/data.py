@@ -17,6 +17,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import remove, scrub, write_json
 from autocodabench.sandbox.channel import our_script
 from autocodabench.sandbox.protocol import Image, Mount, Program, Sandbox
+from autocodabench.sandbox.reuse.steps import Reuse
 from autocodabench.spec.model import Period, Spec
 from autocodabench.spec.reading import Origin
 
@@ -24,19 +25,26 @@ PREPARE = Path(__file__).with_name("inside") / "prepare.py"
 
 
 def prepare_data(
-    spec: Spec, origin: Origin, sources: Sources, sandbox: Sandbox, image: Image, out: Path, mendable: Mendable
+    spec: Spec,
+    origin: Origin,
+    sources: Sources,
+    sandbox: Sandbox,
+    image: Image,
+    out: Path,
+    mendable: Mendable,
+    reuse: Reuse,
 ) -> Facts:
     """Leave the files of each set in `out`, as `layout` describes them."""
     scratch = out.parent
     staging, answers = scratch / "staged", scratch / "split"
     for folder in (staging, answers, out):
         folder.mkdir()
-    parameters = inspect_own_code(spec, sources.own, origin, sandbox, image, scratch)
+    parameters = inspect_own_code(spec, sources.own, origin, sandbox, image, scratch, reuse)
     sources = run_prepare(spec, sources, origin, sandbox, image, scratch)
     whole_rows = any(each.name in ("rows", "train") for taken in parameters.values() for each in taken)
     try:
         staged = _stage(spec, sources, staging / "rows.jsonl", whole_rows=whole_rows)
-        _split(spec, staged, origin, sandbox, image, staging, answers, mendable)
+        _split(spec, staged, origin, sandbox, image, staging, answers, mendable, reuse)
         facts = Facts.model_validate_json((answers / "facts.json").read_bytes())
         facts.table, facts.parameters = staged, parameters
         lay_out(spec, facts, (staging if staged else answers) / "rows.jsonl", answers, out)
@@ -65,6 +73,7 @@ def _split(
     staging: Path,
     answers: Path,
     mendable: Mendable,
+    reuse: Reuse,
 ) -> None:
     """In the image, which also looks up the names that the spec's calls use."""
     recipe = {
@@ -78,7 +87,7 @@ def _split(
     write_json(staging / "recipe.json", recipe)
     command, script = our_script(PREPARE, staging.parent)
     mounts = [script, Mount(staging, "/source"), Mount(answers, "/out", "rw")]
-    outcome = sandbox.run(Program(image.id, command, mounts, seconds=3600))
+    outcome = reuse.run(sandbox, Program(image.id, command, mounts, seconds=3600), "split", [answers])
     left_odd_files = scrub(answers)
     if (answers / "lacking.json").is_file():
         require_names(spec, origin, answers / "lacking.json", image.name, mendable)

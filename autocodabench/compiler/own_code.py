@@ -18,6 +18,7 @@ from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import decode
 from autocodabench.sandbox.channel import our_script
 from autocodabench.sandbox.protocol import Image, Mount, Program, Sandbox
+from autocodabench.sandbox.reuse.steps import Reuse
 from autocodabench.spec.model import Metric, Spec
 from autocodabench.spec.reading import Origin
 
@@ -71,7 +72,7 @@ def gather(file: Path, needs: tuple[str, ...], tables: list[Path]) -> OwnCode:
 
 
 def inspect_own_code(
-    spec: Spec, own: dict[str, OwnCode], origin: Origin, sandbox: Sandbox, image: Image, scratch: Path
+    spec: Spec, own: dict[str, OwnCode], origin: Origin, sandbox: Sandbox, image: Image, scratch: Path, reuse: Reuse
 ) -> dict[str, list[Parameter]]:
     """Import each file in the image, so that a mistake costs no attempt. Returns each metric's parameters."""
     if not own:
@@ -85,9 +86,8 @@ def inspect_own_code(
         wanted[field] = {"module": own[field].module, "name": name, "is_class": not isinstance(part, Metric)}
     write_json(code / "wanted.json", wanted)
     command, script = our_script(INSPECT, scratch)
-    outcome = sandbox.run(
-        Program(image.id, command, [script, Mount(code, "/code"), Mount(out, "/out", "rw")], seconds=600)
-    )
+    program = Program(image.id, command, [script, Mount(code, "/code"), Mount(out, "/out", "rw")], seconds=600)
+    outcome = reuse.run(sandbox, program, "import", [out])
     scrub(out)
     parameters = {}
     for field, each in own.items():

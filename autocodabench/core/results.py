@@ -140,6 +140,16 @@ class Attempt(Record):
     logs_dir: str
 
 
+class Reused(Record):
+    """Steps of one kind that did not run again, as their containers would have seen the same."""
+
+    proof: str
+    step: str
+    count: int
+    of: int  # all such steps of this run
+    since: str  # when the oldest of them ran
+
+
 class Quote(Record):
     """A sentence of a plan, or a line of a spec."""
 
@@ -297,6 +307,7 @@ class BundleResult(CompetitionResult, SpecResult):
     logs_dir: str | None = None
     probes: list[ProbeRun] = []
     intervals: list[Interval] = []
+    reused: list[Reused] = []
 
     def main_scores(self) -> Scores:
         return self.baseline_scores

@@ -43,6 +43,7 @@ from autocodabench.proof.working_copy import WorkingCopy
 from autocodabench.repair.probe import Probe
 from autocodabench.sandbox.images import default_image, obtain_image
 from autocodabench.sandbox.protocol import Image
+from autocodabench.sandbox.reuse.steps import Reuse
 from autocodabench.spec.reading import Reading
 from autocodabench.spec.spec_file import is_spec
 
@@ -247,7 +248,7 @@ def write_bundle(
     mendable = partial(is_mendable, Probe(run.sandbox, run.folder.scratch))
     try:
         log.info("Preparing the data in %s", image.name)
-        facts = prepare_data(spec, origin, sources, run.sandbox, image, data, mendable)
+        facts = prepare_data(spec, origin, sources, run.sandbox, image, data, mendable, Reuse(run.steps, "data"))
         check_claims(reading.claims, facts, origin)
         assets = request.read_assets()
         prose, own = reading.prose, sources.own
@@ -267,9 +268,8 @@ def open_bench(
 ) -> Workbench:
     """For the bundle that the compiler has written."""
     repairers = bundle_repairers(Probe(run.sandbox, run.folder.scratch), assistant)
-    return Workbench(
-        WorkingCopy(run.folder, locked.reading.draft.slug, image, plan=locked), run.sandbox, repairers, request.worker
-    )
+    copy = WorkingCopy(run.folder, locked.reading.draft.slug, image, plan=locked)
+    return Workbench(copy, run.sandbox, repairers, request.worker, reuse=Reuse(run.steps))
 
 
 def equip_author(

@@ -26,6 +26,7 @@ from autocodabench.proof.workbench import Workbench, Zipped
 from autocodabench.proof.working_copy import WorkingCopy
 from autocodabench.repair.probe import Probe
 from autocodabench.sandbox.protocol import Image
+from autocodabench.sandbox.reuse.steps import Reuse
 
 if TYPE_CHECKING:
     from autocodabench.agents.conversation import Assistant
@@ -97,7 +98,9 @@ def copy_bundle(
         set_image(copy.path, competition.version, image.name)
     repairers = bundle_repairers(Probe(run.sandbox, run.folder.scratch), assistant) if request.repair else []
     solution = open_input(request.solution_path) if request.solution_path else None
-    return Workbench(copy, run.sandbox, repairers, request.worker, solution=solution, only_task=request.task)
+    return Workbench(
+        copy, run.sandbox, repairers, request.worker, solution=solution, only_task=request.task, reuse=Reuse(run.steps)
+    )
 
 
 @dataclass

@@ -55,6 +55,8 @@ def describe_proofs(result: BundleResult, bench: Workbench, zipped: Zipped | Non
     result.attempts = list(bench.attempts)
     result.attempts_used = {kind: loop.used for kind, loop in bench.loops.items()}
     result.deviations = list(bench.copy.deviations)
+    if bench.reuse.store:
+        result.reused = bench.reuse.store.reused()
     if zipped:
         result.zip_path = str(zipped.path)
         result.zip_sha256 = zipped.sha256

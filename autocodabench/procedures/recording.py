@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 from autocodabench.core.endings import end_with
@@ -11,6 +12,7 @@ from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure, Finding, Result
 from autocodabench.core.runs.choosing import one_chooser_at_a_time
 from autocodabench.core.runs.folder import Asked, RunFolder, open_run
+from autocodabench.core.runs.places import STEPS
 from autocodabench.core.runs.records import read_record
 from autocodabench.core.runs.saving import save_result
 from autocodabench.core.stopping import new_stop_event
@@ -20,6 +22,7 @@ from autocodabench.procedures.reuse import image_moved, stored_result
 from autocodabench.sandbox.backend import open_sandbox, require_engine
 from autocodabench.sandbox.outcome import Limits
 from autocodabench.sandbox.protocol import Labels, Sandbox
+from autocodabench.sandbox.reuse.store import StepStore
 
 R = TypeVar("R", bound=Result, covariant=True)
 Renderer = Callable[[Result], str]  # makes report.html
@@ -52,6 +55,11 @@ class Run(Generic[R]):
             limits = Limits.of(self._request.memory, self._request.network)
             self._sandbox = open_sandbox(limits, self._labels, self.stop)
         return self._sandbox
+
+    @cached_property
+    def steps(self) -> StepStore:
+        """What earlier runs in this folder have proven."""
+        return StepStore(self.folder.claim(STEPS), self.sandbox.description())
 
     @property
     def result(self) -> R:

@@ -9,8 +9,9 @@ from autocodabench.codabench.worker import Worker
 from autocodabench.core.files import remove
 from autocodabench.core.findings import finding
 from autocodabench.core.text import printable, slugify
+from autocodabench.proof.notebook_runs import run_or_reuse
 from autocodabench.proof.notebook_submissions import refusals
-from autocodabench.proof.notebook_zips import ZipWatch, is_named_submission
+from autocodabench.proof.notebook_zips import is_named_submission
 from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.trial import Trial
 from autocodabench.repair.protocol import Diagnosis
@@ -58,12 +59,9 @@ def prove_notebooks(worker: Worker, snapshot: Snapshot, logs: Path, *, required:
 
 def _prove_one(worker: Worker, kit: str | None, name: str, folder: Path, copy: Path, *, required: bool) -> Trial:
     """Run a notebook that is laid out in `folder`, then score the submissions that it wrote there."""
-    from autocodabench.codabench.notebook import run_notebook  # Papermill loads while the baseline runs
-
     shown = posixpath.join(kit or "", name)
     place = posixpath.join(_BUNDLE_COPY if kit is None else _unpacked(kit), name)
-    zips = ZipWatch(folder)
-    executed = run_notebook(worker.sandbox, worker.image, folder, place, copy, worker.scratch, worker.env)
+    executed = run_or_reuse(worker, folder, place, copy)
     trial = Trial(cells=executed.cells)
     trial.findings += [each.model_copy(update={"file": printable(shown)}) for each in executed.findings]
     if executed.error:
@@ -72,7 +70,7 @@ def _prove_one(worker: Worker, kit: str | None, name: str, folder: Path, copy: P
         trial.diagnosis = Diagnosis("notebook", f"{shown}: {executed.error}", executed.output, executed.timed_out)
         return trial
 
-    written = zips.written()
+    written = [folder / name for name in executed.zips]
     if kit is None:  # an organiser's notebook may well zip the bundle or its parts
         written = [path for path in written if is_named_submission(path)]
     logs = copy.with_name(f"{copy.stem}-submissions")

@@ -56,7 +56,7 @@ def predicting(worker: Worker, task: Task, code: Tree, script: str, logs: Path) 
             worker.env,
             worker.competition.time_limit(task),
         )
-        outcome = worker.sandbox.run(predictor)
+        outcome = worker.reuse.run(worker.sandbox, predictor, "predicting", [output, program])
         outcome.save(logs, "predicting")
         scrub(folder)
         if not outcome.ok:

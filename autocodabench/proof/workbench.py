@@ -1,6 +1,7 @@
 """A bundle on its way to a zip: attempts on snapshots, repairs between them, and proofs that an edit voids."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 from autocodabench.repair.rules import missing_library
 from autocodabench.sandbox.images import obtain_image
 from autocodabench.sandbox.protocol import Sandbox
+from autocodabench.sandbox.reuse.steps import NO_REUSE, Reuse
 
 log = logging.getLogger("autocodabench")
 PROOFS: tuple[AttemptKind, ...] = ("baseline", "notebook")
@@ -51,10 +53,12 @@ class Workbench:
         *,
         solution: Tree | None = None,
         only_task: str = "",
+        reuse: Reuse = NO_REUSE,
     ) -> None:
         """`solution` runs in place of the declared ones."""
         self.copy = copy
         self.sandbox = sandbox
+        self.reuse = reuse
         self.attempts: list[Attempt] = []
         self.loops = {kind: AttemptLoop(kind, self, copy.folder, self.attempts) for kind in PROOFS}
         self._repairers = GuardedRepairers(repairers, only_verified=True)
@@ -103,7 +107,8 @@ class Workbench:
         if not baseline.logs or "baseline" in self.unproven():
             return audit
         for number, subject in enumerate(baseline.trial.subjects, 1):
-            audit_scorer(subject, baseline.logs / ("probes" if number == 1 else f"probes_{number}"), audit)
+            probed = replace(subject, worker=replace(subject.worker, reuse=self.reuse.of("probes")))
+            audit_scorer(probed, baseline.logs / ("probes" if number == 1 else f"probes_{number}"), audit)
         return audit
 
     def zip(self) -> Zipped:
@@ -123,6 +128,8 @@ class Workbench:
             digest = hash_file(target)
             folder.ownership.record(self.copy.zip_place, {"": digest})
             folder.event("bundle_zipped", sha256=digest, image=snapshot.image.id)
+            if self.reuse.store:
+                self.reuse.store.drop_unused()
             return Zipped(target, digest)
 
     # The attempt loops call the next two.
@@ -146,7 +153,7 @@ class Workbench:
     def _prove(self, kind: AttemptKind, snapshot: Snapshot, logs: Path) -> Trial:
         if error := first_error(snapshot.lint.findings):
             return Trial(Diagnosis("validation", f"The bundle is not valid. {error}"))
-        worker = self._worker(snapshot)
+        worker = self._worker(snapshot, kind)
         if kind == "notebook":
             return prove_notebooks(worker, snapshot, logs, required=self.copy.plan is not None)
         trial = prove_baseline(worker, self._entries(worker), logs, or_on_old_worker=self.copy.plan is None)
@@ -160,7 +167,7 @@ class Workbench:
         """In a build, result solutions make their own predictions, which become part of the bundle."""
         if not self.copy.plan or not snapshot.lint.clean:
             return None
-        worker = self._worker(snapshot)
+        worker = self._worker(snapshot, "baseline")
         made = make_predictions(worker, self._entries(worker), logs)
         if isinstance(made, Diagnosis):
             return made
@@ -233,10 +240,17 @@ class Workbench:
             self.copy.folder.event("repaired", **deviation.model_dump())
         self.copy.note(repair.deviations)
 
-    def _worker(self, snapshot: Snapshot) -> Worker:
-        scratch = self.copy.folder.scratch
-        image = snapshot.image.id
-        return Worker(self.sandbox, image, snapshot.tree, snapshot.competition, scratch, snapshot.env, self._release)
+    def _worker(self, snapshot: Snapshot, kind: AttemptKind) -> Worker:
+        return Worker(
+            self.sandbox,
+            snapshot.image.id,
+            snapshot.tree,
+            snapshot.competition,
+            self.copy.folder.scratch,
+            snapshot.env,
+            self._release,
+            reuse=self.reuse.of(kind),
+        )
 
     def _entries(self, worker: Worker) -> list[Entry]:
         return entries_of(worker, self._solution, self._only_task)

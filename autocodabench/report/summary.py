@@ -25,6 +25,7 @@ from autocodabench.core.results import (
     Question,
     ReformatResult,
     Result,
+    Reused,
     Row,
     ScoreResult,
     Scores,
@@ -96,7 +97,8 @@ def _reword(summary: Summary, words: Words) -> None:
         each.model_copy(update={"question": words(each.question), "suggestion": words(each.suggestion)})
         for each in summary.questions
     ]
-    summary.add_facts({"To go on": words(summary.facts.get("To go on", ""))})
+    for label in ("To go on", "Reused"):
+        summary.add_facts({label: words(summary.facts.get(label, ""))})
     for title in ("Defaults chosen", "Not passed", "Since the last batch"):
         summary.add_lists({title: list(map(words, summary.lists.get(title, [])))})
 
@@ -187,6 +189,9 @@ def _bundle(result: BundleResult, summary: Summary) -> None:
     summary.add_facts({"Notebook cells": result.cells_executed, "Zip": result.zip_path})
     summary.add_facts({"Probes": _tally(result.probes)})
     summary.add_lists({"What the test set can tell apart": [_interval(each, result) for each in result.intervals]})
+    if result.reused:
+        summary.add_facts({"Reused": _reuse_tally(result.reused)})
+        summary.add_lists({"Reused, as their containers would see the same": list(map(_reused, result.reused))})
     summary.add_lists({"Deviations": list(map(str, result.deviations))})
     summary.add_runs(result.runs, result)
     if len(result.runs) > 1 and result.primary_metric:
@@ -363,6 +368,16 @@ def _tally(probes: list[ProbeRun]) -> str:
     faults = [each.name for each in ran if not each.sound]
     shown = f"Faults were shown by: {listing(faults)}." if faults else "None showed a fault."
     return f"{len(ran)} ran, and {len(probes) - len(ran)} did not apply. {shown}" if probes else ""
+
+
+def _reuse_tally(reused: list[Reused]) -> str:
+    count = sum(each.count for each in reused)
+    return f"{count} {'step' if count == 1 else 'steps'} of earlier runs. --force renews them."
+
+
+def _reused(reused: Reused) -> str:
+    since = reused.since[:16].replace("T", " ")
+    return f"{reused.proof.capitalize()}, {reused.step}: {reused.count} of {reused.of}, from {since} UTC"
 
 
 def _interval(interval: Interval, result: BundleResult) -> str:

@@ -156,7 +156,10 @@ class Tree:
         files = _entries_below(start, self.files)
         clutter = _entries_below(start, self.clutter)
         folders = [path.removeprefix(start) for path in self.folders if path.startswith(start)]
-        return Tree(f"{self.label}/{name}", files, folders, clutter)
+        part = Tree(f"{self.label}/{name}", files, folders, clutter)
+        if "hashes" in vars(self):  # read already
+            part.hashes = {path: self.hashes[start + path] for path in part.files}
+        return part
 
     def _inner_zip(self, name: str) -> "Tree":
         with self.open(name) as stream:

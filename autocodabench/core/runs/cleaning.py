@@ -14,7 +14,7 @@ from autocodabench.core.locks import is_held
 from autocodabench.core.results import CleanResult, Removable
 from autocodabench.core.runs.downloads import all_kept, downloads_folder
 from autocodabench.core.runs.ownership import Ownership
-from autocodabench.core.runs.places import is_bundle
+from autocodabench.core.runs.places import STEPS, is_bundle
 from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, SCRATCH, read_record
 from autocodabench.core.runs.revisions import revisions_of
 from autocodabench.core.settings import settings
@@ -82,7 +82,7 @@ def _run_folders(folder: Path, depth: int = 0) -> Iterator[Path]:
 
 
 def _old_parts(run: Path, kept: list[str]) -> dict[Path, list[Path]]:
-    groups = {run / SCRATCH: [run / SCRATCH]} if (run / SCRATCH).exists() else {}
+    groups = {run / name: [run / name] for name in (SCRATCH, STEPS) if (run / name).exists()}
     for revision in revisions_of(run):
         if revision.resolve() != run.resolve() / "revisions" / revision.name:
             continue  # a link leads out of the run folder

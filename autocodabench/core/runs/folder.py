@@ -16,7 +16,7 @@ from autocodabench.core.clutter import is_clutter
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import append_line, is_partial, remove, write_json
 from autocodabench.core.runs.ownership import Ownership, is_occupied
-from autocodabench.core.runs.places import EVERY_RUN, KEPT_ALWAYS, KEPT_ON_RESUME, invites_edits, is_bundle
+from autocodabench.core.runs.places import EVERY_RUN, KEPT_ALWAYS, KEPT_ON_RESUME, STEPS, invites_edits, is_bundle
 from autocodabench.core.runs.records import FORMAT, LOCKED_PLAN, OWNERSHIP, RUN_LOCK, SCRATCH, STORED_SPEC, read_record
 from autocodabench.core.runs.revisions import keep_as_revision
 from autocodabench.core.text import listing
@@ -90,6 +90,9 @@ class RunFolder:
         elif record.get("fingerprint"):
             resumes = record["fingerprint"] == fingerprint and not (finished or identities or afresh)
             kept_edits = self._make_way(resumes=resumes, force=force)
+        # Whoever runs the same work again after its end hopes for another, so none of its steps is reused.
+        if STEPS in self.ownership and (afresh or (finished and record.get("fingerprint") == fingerprint)):
+            remove(self.path / STEPS)
         self.write_record(fingerprint, identities[0] if identities else None)
         return kept_edits
 

@@ -12,7 +12,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file, is_partial, write_atomically
 from autocodabench.core.results import Record
 from autocodabench.core.runs import first_release
-from autocodabench.core.runs.places import WORKSPACE, is_bundle
+from autocodabench.core.runs.places import STEPS, WORKSPACE, is_bundle
 from autocodabench.core.runs.records import FORMAT, OWNERSHIP, read_model
 
 Hashes = dict[str, str]  # of each file, by its path inside a folder. A lone file's path is "".
@@ -96,7 +96,7 @@ class Ownership:
             self._owned = {name: self.recorded(name) for name in self.names}
             for name, hashes in self._owned.items():
                 # A bundle's hashes come from its snapshots, so that an edit made during the run still shows.
-                if hashes is None and name not in WORKSPACE and not is_bundle(name):
+                if hashes is None and name not in (*WORKSPACE, STEPS) and not is_bundle(name):
                     self._owned[name] = _hashes_of(self.folder / name)
             self.save()
 

@@ -9,7 +9,8 @@ WORKSPACE = ("approach_details", "controller", "eval", "inputs", "round_state", 
 KEPT_ON_RESUME = ("events.jsonl", "transcripts")
 REPLACED = "replaced"  # what an update took off a site, which may have no other copy
 SCORED_ENTRIES = "scored_entries"  # the next ranking takes from it what has not changed
-KEPT_ALWAYS = ("last_batch.json", REPLACED, SCORED_ENTRIES)  # the next batch compares itself with the first
+STEPS = ".autocodabench.steps"  # likewise for the next build or check. It checks its own contents.
+KEPT_ALWAYS = ("last_batch.json", REPLACED, SCORED_ENTRIES, STEPS)  # the next batch compares itself with the first
 
 
 def is_bundle(name: str) -> bool:

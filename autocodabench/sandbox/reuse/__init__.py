@@ -1,0 +1,1 @@
+"""Taking a step from an earlier run in the same folder, where its container would see exactly the same."""
