@@ -15,6 +15,7 @@ from autocodabench.sandbox.docker.users import RunAs
 from autocodabench.sandbox.protocol import Program
 
 Recorded = list[tuple[list[str], bytearray]]  # each command, and what it is sent
+_NOT_STARTED = (125, 126, 127)
 
 
 def record(work: Callable[[], object], folder: Path) -> Recorded:
@@ -43,7 +44,9 @@ def record(work: Callable[[], object], folder: Path) -> Recorded:
 def replay(recorded: Recorded, times: int = 1, at_once: int = 1) -> float:
     def once(_: int) -> None:
         for command, sent in recorded:
-            subprocess.run(command, input=bytes(sent), check=True, capture_output=True)
+            done = subprocess.run(command, input=bytes(sent), check=False, capture_output=True)
+            if done.returncode in _NOT_STARTED:  # a probe is meant to fail, but its container must run
+                raise RuntimeError(done.stderr.decode())
 
     started = time.perf_counter()
     with ThreadPoolExecutor(at_once) as pool:

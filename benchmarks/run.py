@@ -1,6 +1,6 @@
 """Print the table of docs/performance.md. Each figure is a ratio of two times from this one run.
 
-python benchmarks/run.py [start build audit grading batch size images]
+python benchmarks/run.py [GROUP ...]
 """
 
 import json
@@ -8,23 +8,22 @@ import os
 import random
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from experiments import EVALUATOR, idea, problem, reports, solver
-from helpers import CASES, COMMAND, TUMOURS, tiny_bundle, write
+from helpers import COMMAND, TUMOURS, tiny_bundle, write
 from PIL import Image
 from plain import record, replay
+from timing import Line, measured, ours
+from working_day import GROUPS as WORKING_DAY
 
 from tasks import server
 
-Line = tuple[str, str, float, float, float]  # the work, its yardstick, the two measures, and the target for their ratio
 _ROUND_TRIPS = """
 import http.client, statistics
 
@@ -48,48 +47,6 @@ for count in (100, 9850):
     pairs = [(timed(submit), timed(["python3", "-c", "import numpy"])) for _ in range(50)]
     report([statistics.median(each) for each in zip(*pairs)])
 """
-
-
-def measured(*command: object) -> tuple[float, float]:
-    """Seconds, and the peak memory of that process in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([str(each) for each in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {command}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1000
-
-
-def ours(*arguments: object) -> float:
-    return measured(*COMMAND, *arguments)[0]
-
-
-def start() -> Iterator[Line]:
-    rounds = [
-        (ours("validate", TUMOURS), ours("--help"), measured(sys.executable, "-c", "from prefect import flow")[0])
-        for _ in range(9)
-    ]
-    validate, usage, prefect = map(statistics.median, zip(*rounds, strict=True))
-    yield "`validate` on the tumours bundle", "importing Prefect", validate, prefect, 0.14
-    yield "`--help`", "importing Prefect", usage, prefect, 0.14
-
-
-def build() -> Iterator[Line]:
-    from flows.build import build as flow
-
-    plan = CASES / "plans/tumours.md"
-    containers = record(lambda: flow(str(plan), out="recorded", quick=True), Path.cwd() / "mounts")
-    quick = ("build", plan, "--quick", "--out")
-    rounds = [(ours(*quick, number), ours(*quick, number), replay(containers)) for number in range(3)]
-    first, again, plain = map(statistics.median, zip(*rounds, strict=True))
-    yield (
-        "`build --quick` of tumours.md",
-        f"its {len(containers)} containers by `docker run`, in turn",
-        first,
-        plain,
-        1.0,
-    )
-    yield "the same build again", "the first", again, first, 0.25
 
 
 def audit() -> Iterator[Line]:
@@ -148,23 +105,15 @@ def batch() -> Iterator[Line]:
     yield "one experiment in a batch of 500", "in a batch of 50", many, few, 1.2
 
 
-def size() -> Iterator[Line]:
-    def with_bytes(megabytes: int) -> Path:
-        with (tiny_bundle(folder="big") / "input/blob.bin").open("wb") as blob:
-            for _ in range(megabytes):
-                blob.write(os.urandom(10**6))
-        return Path("big")
+def files() -> Iterator[Line]:
+    def check_with(count: int) -> tuple[float, float]:
+        bundle = tiny_bundle({f"input/{n % 100}/{n}.txt": f"file {n}" for n in range(count)}, folder="many")
+        return measured(*COMMAND, "check", bundle, "--out", f"checked-{count}")
 
-    def with_files(count: int) -> Path:
-        return tiny_bundle({f"input/{n % 100}/{n}.txt": f"file {n}" for n in range(count)}, folder="many")
-
-    for name, make, amount in (("2 GB of data", with_bytes, 2000), ("50,000 files", with_files, 50_000)):
-        (quarter, _), (whole, memory) = (
-            measured(*COMMAND, "check", make(amount // part), "--out", "checked") for part in (4, 1)
-        )
-        shutil.rmtree("checked")
-        yield f"`check` with {name}", "four times that with a quarter", whole, 4 * quarter, 1.0
-        yield "its peak memory, in MB", "400 MB", memory, 400, 1.0
+    quarter, _ = check_with(12_500)
+    whole, memory = check_with(50_000)
+    yield "`check` with 50,000 files", "four times that with a quarter", whole, 4 * quarter, 1.0
+    yield "its peak memory, in MB", "400 MB", memory, 400, 1.0
 
 
 def images() -> Iterator[Line]:
@@ -182,7 +131,9 @@ def images() -> Iterator[Line]:
 
 
 def main() -> None:
-    groups = {each.__name__: each for each in (start, build, audit, grading, batch, size, images)}
+    groups = {each.__name__: each for each in (*WORKING_DAY, audit, grading, batch, files, images)}
+    if unknown := set(sys.argv[1:]) - groups.keys():
+        sys.exit(f"There is no group {min(unknown)}. The groups are: {', '.join(groups)}.")
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     server.wait_for(server.join())
     print("| Work | Against | Measured | Ratio | Target | |\n|---|---|--:|--:|--:|---|")
