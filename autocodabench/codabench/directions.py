@@ -17,12 +17,24 @@ _HIGHER = re.compile(
 _SAYS_NOTHING = re.compile(r"\b(neg|negative|minus|inverse|std|stdev|ci|rank|gap|drop|diff|difference)\b")
 # 'Time' is often only part of a name, as in 'time series' or 'survival time'.
 _NO_TIMING = re.compile(r"\btime (series|step|to|point|score)\b|\b(real|survival|lead|life|one|test) time\b(?=.)")
+_CLOCK = re.compile(r"(?<![a-z])((run)?time|duration|seconds|second$)(?![a-z])")
+# Narrower than _NO_TIMING, as test_time_ms and time_to_solution are read off a clock.
+_TIME_IN_THE_DATA = re.compile(r"\btime (series|point|dependent|to (event|failure))\b|\b(survival|lead|life) time\b")
+# These are run times even beside a metric's name, as in bleu_inference_time or time_to_accuracy.
+_STOPWATCH = re.compile(
+    r"\b(runtime|(run|running|wall|clock|cpu|gpu|elapsed|exec|execution|compute|computation|inference|train|training"
+    r"|fit|predict|prediction|scoring|eval|evaluation) (time|duration|seconds))( in)?( (m?s|secs?|seconds|min))?$"
+    r"|\bper second\b|\btime to( target| \d+)* (acc|accuracy|loss)\b"
+)
+# Words of _LOWER and _HIGHER that do not judge predictions.
+_EFFORT = re.compile(
+    r"\b(duration|runtime|latency|time|seconds|flops|memory|cost|fps|throughput|speedup|(std|standard) err(or)?)\b"
+)
 
 
 def higher_is_better(name: str) -> bool | None:
     """None if the name says nothing, or both things. ERR alone may be an error, or the expected reciprocal rank."""
-    words = re.sub(r"[^a-z0-9]+", " ", _split_camel_case(name)).strip()
-    words = re.sub(r"\b(m?ap|ndcg|mrr|hd|rouge|bleu|hits|acc|recall|precision)\d+\b", r"\1", words)  # as in AP50
+    words = _without_cutoffs(_words(name))
     words = _NO_TIMING.sub(" ", words.replace("reciprocal rank", "mrr"))
     if says_no_quality(words) or re.search(r"\b(survival|lead|life) time\b", words):
         return None
@@ -35,19 +47,34 @@ def higher_is_better(name: str) -> bool | None:
 
 def says_no_quality(name: str) -> bool:
     """Such as the spread of a score, or its negation, whose name is no guide."""
-    return bool(_SAYS_NOTHING.search(re.sub(r"[^a-z0-9]+", " ", _split_camel_case(name))))
+    return bool(_SAYS_NOTHING.search(_words(name)))
 
 
 def is_for_numbers(name: str) -> bool:
     """Whether the metric takes its targets for amounts, even where they are a few whole numbers."""
-    words = re.sub(r"[^a-z0-9]+", " ", _split_camel_case(name))
+    words = _words(name)
     return bool(re.search(r"\b(n?r?msl?e|mae|s?mape|mase|r2|squared|absolute|n?dcg|pearsonr?|spearmanr?)\b", words))
 
 
 def is_timing(name: str) -> bool:
-    """Such a score differs on every run."""
-    return bool(re.search(r"(?<![a-z])((run)?time|duration|seconds?)(?![a-z])", _split_camel_case(name)))
+    """Whether the score is a run time, which differs on every run. The error of a predicted time is none."""
+    words = _TIME_IN_THE_DATA.sub(" ", _words(name)).strip()
+    if _STOPWATCH.search(words):
+        return True
+    return bool(_CLOCK.search(words)) and not _judges_predictions(words)
 
 
-def _split_camel_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+def _judges_predictions(words: str) -> bool:
+    others = _EFFORT.sub(" ", _without_cutoffs(words))
+    return bool(_LOWER.search(others) or _HIGHER.search(others))
+
+
+def _words(name: str) -> str:
+    """In lower case, with one space between them."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.sub(r"[^a-z0-9]+", " ", parted.lower()).strip()
+
+
+def _without_cutoffs(words: str) -> str:
+    """AP50 is an AP."""
+    return re.sub(r"\b(m?ap|ndcg|mrr|hd|rouge|bleu|hits|acc|recall|precision)\d+\b", r"\1", words)

@@ -15,7 +15,7 @@ from autocodabench.proof.workbench import Workbench
 if TYPE_CHECKING:
     from autocodabench.agents.conversation import Assistant
 
-AUDIT_RULES = 1  # goes up when the audit could find more, so that no earlier pass is taken for a clean one
+AUDIT_RULES = 2  # goes up when the audit could find more, so that no earlier pass is taken for a clean one
 
 
 class AuditRequest(Request):
