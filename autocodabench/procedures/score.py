@@ -14,6 +14,7 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.worker import Worker
 from autocodabench.core.errors import InputError
 from autocodabench.core.findings import finding, rejects_upload
+from autocodabench.core.paths import lies_in_any
 from autocodabench.core.results import Attempt, Failure, Finding, Result, ScoreResult, Scores, errors_in, first_error
 from autocodabench.procedures.describing import describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
@@ -99,7 +100,7 @@ class ChosenTask:
         return self._task
 
     def _is_own(self, found: Finding) -> bool:
-        return found.file.startswith(self._own_paths)
+        return lies_in_any(found.file, self._own_paths)
 
 
 class Submitted(NamedTuple):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from autocodabench.core.paths import lies_in_any
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import decode, shorten
 from autocodabench.repair.guard import trees
@@ -154,7 +155,7 @@ def _around_the_code(name: str, content: bytes) -> object:
 def _mends_a_path(name: str, difference: Difference, diagnosis: Diagnosis | None) -> bool:
     match difference:
         case Difference(old=ast.Constant(value=str(old)), new=ast.Constant(value=str(new))) if diagnosis:
-            is_in_failed_program = name.startswith(diagnosis.program) or not diagnosis.scorers
+            is_in_failed_program = lies_in_any(name, [diagnosis.program]) or not diagnosis.scorers
             return is_in_failed_program and is_mended_path(old, new, diagnosis)
     return False
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autocodabench.core.findings import finding
+from autocodabench.core.paths import lies_in_any
 from autocodabench.core.results import Finding
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.core.text import shorten
@@ -98,7 +99,7 @@ def _review_file(name: str, old: bytes | None, new: bytes | None, scorers: tuple
     elif not is_metadata(name):
         yield Violation("data", name, "changes a file that is not code")
     elif new:
-        yield from _review_command(name, _words(old or b""), _words(new), is_scorer=name.startswith(scorers))
+        yield from _review_command(name, _words(old or b""), _words(new), is_scorer=lies_in_any(name, scorers))
 
 
 def _review_script(name: str, before: str, after: str) -> Iterator[Violation]:

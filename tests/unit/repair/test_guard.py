@@ -232,3 +232,11 @@ def test_data_commands_and_notebooks_are_guarded_too():
         == "n.ipynb, cell 2, line 1"
     )
     assert verdict({"n.ipynb": notebook("x")}, {"n.ipynb": notebook("!pip install y\nx")})[0].rule == "hidden-code"
+
+
+@pytest.mark.parametrize(("program", "rules"), [("task", []), ("task_ingestion", ["reference-data"])])
+def test_only_a_scorers_own_command_may_name_the_reference_data(program, rules):
+    before, after = (
+        {f"{program}/metadata.yaml": f"command: python3 run.py {more}".encode()} for more in ("", "/app/input/ref")
+    )
+    assert [each.rule for each in review(before, after, ("task",))] == rules

@@ -175,6 +175,13 @@ def test_only_the_missing_path_may_be_mended_and_never_towards_the_labels(old, n
     assert left_of(before, after)
 
 
+def test_a_path_may_be_mended_only_in_the_program_that_failed():
+    output = "No such file or directory: '/app/input/ref/lables.txt'"
+    diagnosis = Diagnosis("scoring", "", output, program="s", visible=["/app/input/ref/labels.txt"], scorers=("s",))
+    before, after = ({"s2/score.py": f"read(given / 'ref/{name}.txt')"} for name in ("lables", "labels"))
+    assert left_of(before, after, diagnosis)
+
+
 def test_a_notebooks_magics_and_tags_count():
     before = notebook("%run a.py\nimport numpy as np", "np.int(1)")
     assert left_of({"n.ipynb": before}, {"n.ipynb": before.replace("np.int", "int")}) == []
