@@ -3,7 +3,7 @@
 import ast
 import re
 
-from autocodabench.core.syntax import parse_module
+from autocodabench.core.syntax import parse_expression, parse_module
 from autocodabench.spec.expressions import dotted
 
 WIDTH = 100
@@ -77,7 +77,7 @@ class Code(ast.NodeTransformer):
         self._plain: set[str] = set()
 
     def render(self, code: str, indent: int) -> str:
-        return _wrap(self.visit(ast.parse(code, mode="eval").body), indent)
+        return _wrap(self.visit(parse_expression(code)), indent)
 
     def imports(self) -> str:
         lines = sorted(self._plain)

@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from autocodabench.compiler.facts import Facts, Parameter
 from autocodabench.compiler.kinds import kind_of
 from autocodabench.compiler.stopping import stop
+from autocodabench.core.syntax import parse_expression, parse_module
 from autocodabench.spec.known import key_and_title
 from autocodabench.spec.model import Metric, Spec
 from autocodabench.spec.reading import Origin
@@ -32,7 +33,7 @@ class Column:
         return self.metric.better == "higher"
 
     def uses(self, name: str) -> bool:
-        return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(self.code)))
+        return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(parse_module(self.code)))
 
 
 def columns_of(
@@ -73,7 +74,7 @@ def _without_gaps(code: str, said: list[str]) -> str:
     if not any(name in code for name in _CORRELATIONS):
         return code
     said.append("A correlation with constant predictions is undefined, and scores 0.")
-    is_bare_call = isinstance(ast.parse(code, mode="eval").body, ast.Call)
+    is_bare_call = isinstance(parse_expression(code), ast.Call)
     return f"numpy.nan_to_num({code}{'[0]' if is_bare_call else ''})"
 
 

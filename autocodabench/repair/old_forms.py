@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from autocodabench.core.syntax import parse_quietly
+from autocodabench.core.syntax import parse_module, parse_quietly
 from autocodabench.repair.script import Script
 
 OLD_FORM = "_old_"  # how the name of each of our definitions and imports begins
@@ -120,7 +120,7 @@ def _with_its_needs(name: str, taken: frozenset[str], present: set[str]) -> Iter
 
 def _avoiding(taken: frozenset[str], form: _Form) -> _Form:
     """The form, with another way to each built-in whose name is taken."""
-    script = Script(form.source, ast.parse(form.source))
+    script = Script(form.source, parse_module(form.source))
     for node in script.find(ast.Name):
         is_local = script.function_of(node) is not script.module and not script.is_free(node)
         if node.id in taken and isinstance(node.ctx, ast.Load) and not is_local:
@@ -170,7 +170,7 @@ def _forms() -> dict[str, _Form]:
     found = {}
     for text in [f"import builtins as {BUILTINS}", *(home.read_text(encoding="utf-8") for home in homes)]:
         lines = text.split("\n")
-        for statement in filter(_bound_by, ast.parse(text).body):
+        for statement in filter(_bound_by, parse_module(text).body):
             source = "\n".join(lines[_first_line(statement) - 1 : _last_line(statement)])
             is_import = isinstance(statement, ast.Import | ast.ImportFrom)
             found[_bound_by(statement)] = _Form(source, ast.dump(statement), is_import)

@@ -5,6 +5,7 @@ import codecs
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from autocodabench.core.syntax import parse_module
 from autocodabench.core.text import listing
 from autocodabench.spec.defaults import usual_predictions_file
 from autocodabench.spec.faults import Fault
@@ -164,7 +165,7 @@ def _metrics(given: Draft, filled: Draft) -> Iterator[Fault]:
 def _in_metric(metric: Metric, draft: Draft) -> Fault | None:
     rules = rules_of(draft.task)
     named = named_metric(metric.name, draft.task)
-    names = {node.id for node in ast.walk(ast.parse(metric.call or "0")) if isinstance(node, ast.Name)}
+    names = {node.id for node in ast.walk(parse_module(metric.call or "0")) if isinstance(node, ast.Name)}
     known = named.better if named else direction_of(metric.call or "")
     shown = metric.call or metric.name or metric.function
     if metric.name and not named:

@@ -2,8 +2,10 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
+from typing import Literal
+
+from autocodabench.core.syntax import parse_expression_quietly, parse_quietly
 
 CODE = r"`([^`]+)`"
 MAX_EXPRESSION = 10_000
@@ -17,18 +19,23 @@ _BARE = re.compile(
 )
 
 
-def parse(code: str, mode: str = "eval") -> ast.AST | None:
+def parse(code: str, mode: Literal["eval", "exec"] = "eval") -> ast.AST | None:
     if len(code) > MAX_EXPRESSION:
         return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree: ast.AST = ast.parse(code.strip(), mode=mode)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    tree: ast.AST | None
+    if mode == "exec":
+        tree = parse_quietly(code.strip())
+    else:
+        body = parse_expression_quietly(code.strip())
+        tree = ast.Expression(body) if body else None
+    return None if tree is None or _is_too_deep(tree) else tree
+
+
+def _is_too_deep(tree: ast.AST) -> bool:
     level = [tree]
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in ast.iter_child_nodes(node)]
-    return None if level else tree
+    return bool(level)
 
 
 def expression(code: str) -> ast.expr | None:

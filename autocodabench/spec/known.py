@@ -4,6 +4,7 @@ import ast
 import re
 
 from autocodabench.codabench.directions import higher_is_better
+from autocodabench.core.syntax import parse_module
 from autocodabench.spec.expressions import calls_in, set_keyword
 
 NEEDS_SCORES = {
@@ -122,7 +123,7 @@ def task_implied_by(code: str) -> str | None:
 
 def key_and_title(code: str, taken: set[str]) -> tuple[str, str]:
     """What a metric's column is called, unless the spec says."""
-    calls = list(calls_in(ast.parse(code)))
+    calls = list(calls_in(parse_module(code)))
     telling = [(name, call) for name, call in calls if name not in ("sqrt", "float", "abs", "mean", "round")]
     name, call = next(iter(telling or calls), ("score", None))
     if name.startswith("mean_squared") and re.search(r"squared=False|sqrt\(|\*\* 0\.5", code):

@@ -11,6 +11,7 @@ from autocodabench.compiler.table.columns import TableRow
 from autocodabench.compiler.table.labels import Names
 from autocodabench.compiler.table.targets import Columns, Targets
 from autocodabench.core.spreadsheets import Nested
+from autocodabench.core.syntax import parse_expression
 from autocodabench.core.text import listing
 from autocodabench.spec.expressions import calls_in, keyword_of, set_keyword
 from autocodabench.spec.known import AVERAGED
@@ -77,7 +78,7 @@ class Classification(TaskKind):
     def formula(self, call: str, facts: Facts, positive: int | str | None, said: list[str]) -> str:
         if positive is not None:
             call = re.sub(r"y_score\[:, (?:1|-1)\]", "y_score", call)
-        node = ast.parse(call, mode="eval").body
+        node = parse_expression(call)
         for name, inner in calls_in(node):
             _complete(name, inner, facts, positive, said)
         return ast.unparse(node)

@@ -13,6 +13,7 @@ from autocodabench.compiler.table.columns import TableRow
 from autocodabench.compiler.table.names import folded
 from autocodabench.compiler.table.targets import Columns, Targets, as_list
 from autocodabench.core.errors import InputError
+from autocodabench.core.syntax import parse_expression
 from autocodabench.core.text import listing
 from autocodabench.spec.expressions import calls_in, keyword_of, set_keyword
 from autocodabench.spec.known import AVERAGED
@@ -98,7 +99,7 @@ class Multilabel(TaskKind):
         return f"sklearn.multiclass.OneVsRestClassifier({call})"
 
     def formula(self, call: str, facts: Facts, positive: int | str | None, said: list[str]) -> str:
-        node = ast.parse(call, mode="eval").body
+        node = parse_expression(call)
         for name, inner in calls_in(node):
             if name in AVERAGED and keyword_of(inner, "average") is None:
                 set_keyword(inner, "average", "micro")

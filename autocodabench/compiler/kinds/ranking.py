@@ -8,6 +8,7 @@ from autocodabench.compiler.facts import Doubt, Facts
 from autocodabench.compiler.kinds.protocol import TaskKind
 from autocodabench.compiler.sets import Sets
 from autocodabench.core.errors import InputError
+from autocodabench.core.syntax import parse_expression
 from autocodabench.spec.expressions import calls_in
 from autocodabench.spec.model import Spec
 
@@ -37,7 +38,7 @@ class Ranking(TaskKind):
         return []
 
     def formula(self, call: str, facts: Facts, positive: int | str | None, said: list[str]) -> str:
-        node = ast.parse(call, mode="eval").body
+        node = parse_expression(call)
         for name in ast.walk(node):
             if isinstance(name, ast.Name) and name.id == "y_score":
                 name.id = "y_pred"

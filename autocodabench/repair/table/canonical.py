@@ -3,7 +3,7 @@
 import ast
 import re
 
-from autocodabench.core.syntax import parse_module, parse_quietly
+from autocodabench.core.syntax import parse_expression, parse_module, parse_quietly
 from autocodabench.repair.names import Imports, spread_into
 from autocodabench.repair.table.ports import plain_keras, ports
 from autocodabench.spec.expressions import dotted
@@ -75,14 +75,9 @@ class _Canonical(ast.NodeTransformer):
                 if _same(call, name) and port.fits(call, keyword.arg, ast.unparse(keyword.value))
             ]
             for port, _ in matching[:1]:
-                keyword.arg, keyword.value = (
-                    port.new,
-                    (
-                        ast.copy_location(ast.parse(port.value, mode="eval").body, keyword)
-                        if port.value
-                        else keyword.value
-                    ),
-                )
+                keyword.arg = port.new
+                if port.value:
+                    keyword.value = ast.copy_location(parse_expression(port.value), keyword)
                 node.keywords = [each for each in node.keywords if each is not keyword or port.new]
                 if port.function and isinstance(node.func, ast.Attribute):
                     node.func.attr = port.function.rpartition(".")[2]

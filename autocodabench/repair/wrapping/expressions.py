@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from autocodabench.core.syntax import parse_expression, parse_module
 from autocodabench.core.text import shorten
 from autocodabench.repair.wrapping.options import PARSES, default_options
 from autocodabench.repair.wrapping.scopes import OwnScope, free_names
@@ -62,7 +63,7 @@ class Steps:
         return self.add("unknown", ast.Tuple([key_of(each) for each in sources]), text)
 
     def library(self, statement: str, full_name: str) -> Value:
-        value = self.add("library", ast.parse(statement).body[0], "")
+        value = self.add("library", parse_module(statement).body[0], "")
         value.text = full_name
         return value
 
@@ -147,7 +148,7 @@ class Steps:
     def _options(self, parser: Value, call: Value) -> Value:
         namespace = self.library("from argparse import Namespace", "argparse.Namespace")
         defaults = default_options(parser).items()
-        keywords = [ast.keyword(name, ast.parse(repr(default), mode="eval").body) for name, default in defaults]
+        keywords = [ast.keyword(name, parse_expression(repr(default))) for name, default in defaults]
         options = self.add("step", ast.Call(key_of(namespace), [], keywords), call.text)
         if call.called == "parse_args":
             return options

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from autocodabench.core.syntax import parse_expression
 from autocodabench.spec.expressions import CODE, as_call, calls_in, dotted, expression, keyword_of, set_keyword
 from autocodabench.spec.known import BASELINES, baseline_call
 from autocodabench.spec.reader.reader import COUNT, NAMES, NOT, SCRIPT, Reader, count, group_of, singular
@@ -111,11 +112,8 @@ def _estimators_in(reader: Reader, statement: Statement) -> list[str]:
         if found and (is_written or not nodes or is_second_baseline):  # else the words are left over
             statement.blank(*found.span())
             if not is_written:
-                nodes.append(
-                    ast.parse(
-                        str(baseline_call(found[0], rules_of(reader.value("task")).estimator or "")), mode="eval"
-                    ).body
-                )
+                estimator = rules_of(reader.value("task")).estimator or ""
+                nodes.append(parse_expression(str(baseline_call(found[0], estimator))))
     if nodes and isinstance(nodes[-1], ast.Call):
         statement.rest = re.sub(r"(?i)balanced class weights?", "class_weight='balanced'", statement.rest)
         _take_arguments(statement, nodes[-1])

@@ -1,10 +1,13 @@
 import ast
 import gc
 
-from autocodabench.core.syntax import parse_quietly
+import pytest
+
+from autocodabench.core.syntax import parse_expression, parse_quietly
 
 
-def test_parsing_survives_another_parse_in_its_midst():
+@pytest.mark.parametrize("parse", [parse_quietly, parse_expression])
+def test_parsing_survives_another_parse_in_its_midst(parse):
     """A garbage collection is where another thread gets its turn."""
     turns = [1]
 
@@ -15,7 +18,7 @@ def test_parsing_survives_another_parse_in_its_midst():
     gc.collect()
     gc.callbacks.append(parse_meanwhile)
     try:
-        module = parse_quietly("x = f(1)\n" * 2000)
+        tree = parse("f(1), " * 2000)
     finally:
         gc.callbacks.remove(parse_meanwhile)
-    assert len(module.body) == 2000
+    assert sum(isinstance(node, ast.Call) for node in ast.walk(tree)) == 2000
