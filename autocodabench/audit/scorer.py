@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from autocodabench.audit.interval import interval_of
 from autocodabench.audit.measures import baseline_faults, precision_faults
 from autocodabench.audit.probes import verdicts
 from autocodabench.audit.probes.changes import CHANGES
@@ -14,7 +15,6 @@ from autocodabench.audit.probes.predictions import find_predictions
 from autocodabench.audit.probes.subject import Subject
 from autocodabench.audit.probes.submissions import BadSubmissions
 from autocodabench.audit.probes.trial import LISTED, Probes
-from autocodabench.audit.resampling import interval_of
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.results import Finding, Interval, ProbeRun
 from autocodabench.core.stopping import side_by_side

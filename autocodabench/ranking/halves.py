@@ -11,9 +11,10 @@ from pathlib import Path
 from random import Random
 
 from autocodabench.audit.cells import plain
+from autocodabench.audit.halving import MIN_UNITS, TestSet
 from autocodabench.audit.probes.predictions import Predictions, find_predictions, reference_sheets
 from autocodabench.audit.probes.subject import Edits, Subject
-from autocodabench.audit.resampling import MIN_UNITS, TestSet, read_rounds, with_rounds
+from autocodabench.audit.rounds import read_rounds, with_rounds
 from autocodabench.audit.sheet import GROUP_NAME, Sheet, plain_id
 from autocodabench.audit.splits import is_training
 from autocodabench.codabench.bundle.tree import Tree
