@@ -7,7 +7,15 @@ bootstrap, a half repeats no id, so a scorer that checks ids takes it.
 import statistics
 from pathlib import Path
 
-from autocodabench.audit.halving import MIN_UNITS, TestSet
+from autocodabench.audit.halving import (
+    MIN_UNITS,
+    NOT_ALIGNED,
+    TestSet,
+    halvable_sets,
+    halves_of,
+    smallest_of,
+    units_in_words,
+)
 from autocodabench.audit.probes.predictions import Predictions
 from autocodabench.audit.probes.subject import Subject
 from autocodabench.audit.rounds import score_rounds
@@ -21,27 +29,40 @@ MAX_CELLS = 5_000_000  # in all rounds together
 def interval_of(subject: Subject, predictions: list[Predictions], key: str, logs: Path) -> Interval:
     scores = subject.scored.scores
     unknown = Interval(task=subject.task.index, key=key, score=scores[key], method="")
+    sets = _sets_of(subject, predictions)
+    is_grouped = not isinstance(sets, str) and any(each.group_name for each in sets)
     low, high = (scores.get(f"{key}_ci_{end}") for end in ("low", "high"))
-    if low is not None and high is not None:
+    # A scorer's own bootstrap may draw single rows out of groups, as a compiled one does.
+    if low is not None and high is not None and not is_grouped:
         return _between(unknown, low, high, "by the scorer's own interval")
-    reference = subject.task.parts.get("reference_data")
-    aligned = [found for found in predictions if found.matched or found.truth]
-    if reference is None or not aligned:
-        return unknown.model_copy(update={"method": "the reference data does not match the predictions row by row"})
-    sets = [TestSet(found, subject.worker.bundle.part(reference)) for found in aligned]
-    units = len(set(sets[0].groups))
-    cells = sum(len(found.rows) * len(found.sheet.names) for found in aligned)
-    if units < MIN_UNITS or cells * MIN_ROUNDS > 4 * MAX_CELLS:
-        return unknown.model_copy(update={"method": f"{units:,} rows are too {'few' if units < MIN_UNITS else 'many'}"})
+    if isinstance(sets, str):
+        return _lacking(unknown, sets)
+    smallest = smallest_of(sets)
+    units = units_in_words(len(smallest.units), smallest.group_name)
+    cells = sum(len(each.found.rows) * len(each.found.sheet.names) for each in sets)
+    if len(smallest.units) < MIN_UNITS:
+        return _lacking(unknown, f"{units} are too few")
+    if cells * MIN_ROUNDS > 4 * MAX_CELLS:
+        return _lacking(unknown, f"{sum(len(each.found.rows) for each in sets):,} rows are too many")
     count = max(MIN_ROUNDS, min(MAX_ROUNDS, MAX_CELLS // cells))
-    halves = ({name: entry for each in sets for name, entry in each.half(seed).items()} for seed in range(count))
-    values = [each[key] for each in score_rounds(subject, halves, logs) if key in each]
+    values = [each[key] for each in score_rounds(subject, halves_of(sets, count), logs) if key in each]
     spread = _spread(values, scores[key])
     if spread is None:
-        return unknown.model_copy(update={"method": "the scorer gave no comparable scores for halves of the test set"})
-    what = f"groups, by {sets[0].group_name}" if sets[0].group_name else "rows"
-    method = f"from {len(values)} random halves of {units:,} {what}"
+        return _lacking(unknown, "the scorer gave no comparable scores for halves of the test set")
+    method = f"from {len(values)} random halves of {units}"
     return _between(unknown, scores[key] - 2 * spread, scores[key] + 2 * spread, method)
+
+
+def _sets_of(subject: Subject, predictions: list[Predictions]) -> list[TestSet] | str:
+    """Or why there are none."""
+    reference = subject.task.parts.get("reference_data")
+    if reference is None:
+        return NOT_ALIGNED
+    return halvable_sets(predictions, subject.worker.bundle.part(reference))
+
+
+def _lacking(interval: Interval, cause: str) -> Interval:
+    return interval.model_copy(update={"method": cause})
 
 
 def _between(interval: Interval, low: float, high: float, method: str) -> Interval:
