@@ -32,11 +32,10 @@ def score_halves(subject: Subject, scorer_seconds: float, logs: Path) -> EntryHa
         return EntryHalves(lacking=f"{units_of(halves)} are too few")
     if count < MIN_HALVES:
         return EntryHalves(lacking="the test set is too large to be scored so often")
-    whole, *values = _ask_scorer(subject, _rounds(sets, count), scorer_seconds, logs) or [None]
-    real = subject.scored.scores[_key_of(subject)]
-    if whole is None or abs(whole - real) > 1e-9 * max(1, abs(real)):
+    scores = _ask_scorer(subject, _rounds(sets, count), scorer_seconds, logs)
+    if not scores or not _is_real_score(scores[0], subject):
         return EntryHalves(lacking="the whole test set, as we read it, does not give the real score again")
-    halves.values = values
+    halves.values = scores[1:]
     halves.pairing = _pairing(sets)
     return halves
 
@@ -85,6 +84,11 @@ def _ask_scorer(subject: Subject, rounds: Iterator[Edits], scorer_seconds: float
     worker = replace(worker, competition=replace(worker.competition, phases=phases))
     worker.score_predictions(task, *subject.edited({}), logs)
     return [scores.get(_key_of(subject)) for scores in read_rounds(subject, logs)]
+
+
+def _is_real_score(score: float | None, subject: Subject) -> bool:
+    real = subject.scored.scores[_key_of(subject)]
+    return score is not None and abs(score - real) <= 1e-9 * max(1, abs(real))
 
 
 def _key_of(subject: Subject) -> str:
