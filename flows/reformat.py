@@ -2,10 +2,11 @@
 
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ReformatResult
+from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
 from autocodabench.procedures.reformat import ReformatProgress, ReformatRequest, learn_age
 from autocodabench.procedures.repairers import submission_repairers
-from autocodabench.procedures.score import ChosenTask, worker_for
+from autocodabench.procedures.score import worker_for
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import blind_copy
 from tasks.defining import flow_of

@@ -2,8 +2,9 @@
 
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import ScoreResult
+from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.given_bundle import GivenBundle, choose_image
-from autocodabench.procedures.score import ChosenTask, ScoreProgress, ScoreRequest, worker_for
+from autocodabench.procedures.score import ScoreProgress, ScoreRequest, worker_for
 from tasks.defining import flow_of
 from tasks.session import earlier_result, session
 from tasks.submissions import require_scores, run_submission

@@ -11,6 +11,7 @@ from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import remove
 from autocodabench.core.results import BundleResult, Failure
 from autocodabench.procedures import build, given_bundle, score
+from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.recording import Renderer, Run, recording
 from autocodabench.proof.locked_plan import LockedPlan
 
@@ -103,7 +104,7 @@ class RunTools:
         done = score.ScoreProgress()
         with recording(request, done, self._render) as run:
             given = given_bundle.GivenBundle(bundle)
-            done.chosen = score.ChosenTask(given, task)
+            done.chosen = ChosenTask(given, task)
             valid_task = done.chosen.require_valid()
             done.image = given_bundle.choose_image(run.sandbox, given, request.image)
             worker = score.worker_for(run, request, given, done.image)

@@ -14,13 +14,13 @@ from autocodabench.core.files import remove, write_atomically
 from autocodabench.core.rank_results import RankResult
 from autocodabench.core.results import Failure, Result, first_error
 from autocodabench.core.runs.places import SCORED_ENTRIES
+from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.describing import describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
 from autocodabench.procedures.inputs import bundle_digest, path_of
 from autocodabench.procedures.options import Argument, Option
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
-from autocodabench.procedures.score import ChosenTask
 from autocodabench.ranking import remarks
 from autocodabench.ranking.certainty import Certainty, judge, why_no_halves
 from autocodabench.ranking.entries import Listing, list_entries

@@ -10,12 +10,13 @@ from autocodabench.codabench.worker import Worker
 from autocodabench.core.files import write_atomically
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure, Finding, Port, ReformatResult
+from autocodabench.procedures.chosen_task import ChosenTask, describe_task
 from autocodabench.procedures.describing import describe_tools
 from autocodabench.procedures.inputs import path_of
 from autocodabench.procedures.options import Option
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import ModelRequest
-from autocodabench.procedures.score import ChosenTask, ScoreRequest, describe_task
+from autocodabench.procedures.score import ScoreRequest
 from autocodabench.proof.adapter import Adapter
 from autocodabench.proof.blind_copy import BlindCopy
 from autocodabench.repair import interface

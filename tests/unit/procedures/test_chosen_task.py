@@ -2,8 +2,8 @@ import pytest
 from helpers import tiny_bundle
 
 from autocodabench.core.paths import lies_in_any
+from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.given_bundle import GivenBundle
-from autocodabench.procedures.score import ChosenTask
 
 
 def with_second_task(competition):
