@@ -8,7 +8,7 @@ from autocodabench.agents.faults import ModelGaveUp
 from autocodabench.core.errors import ToolRefused
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure
-from autocodabench.core.text import printable, shorten
+from autocodabench.core.text import one_line, shorten
 from autocodabench.planning.profile import TableProfile
 from autocodabench.planning.proposal import Background, Given, Planned, Proposal, Sentences, Unfounded, plan_from
 from autocodabench.planning.sources import WHAT_TO_GIVE
@@ -49,7 +49,7 @@ class PlannerTools:
         Args:
             what: What is missing, in one or two sentences for the organiser.
         """
-        self.missing = shorten(" ".join(printable(what).split()), 600) or "The model gives no reason."
+        self.missing = shorten(one_line(what), 600) or "The model gives no reason."
         return "Noted."
 
 

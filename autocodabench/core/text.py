@@ -79,6 +79,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", shown_name(text)).encode("utf-8", "replace").decode()
 
 
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
 def inert_cell(cell: object) -> object:
     """For a CSV file. A spreadsheet would run a cell that begins like a formula."""
     if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell):

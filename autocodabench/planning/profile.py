@@ -11,7 +11,7 @@ from autocodabench.compiler.table.table import Table
 from autocodabench.core.errors import InputError
 from autocodabench.core.runs.records import RUN_LOCK
 from autocodabench.core.spreadsheets import SPREADSHEETS
-from autocodabench.core.text import listing, printable, shorten
+from autocodabench.core.text import listing, one_line, printable, shorten
 from autocodabench.planning.quoting import quoted
 from autocodabench.spec.model import Data
 
@@ -100,7 +100,7 @@ def profile_data(data: Path) -> list[TableProfile]:
         try:
             profiles.append(profile_table(name, path, Data()))
         except InputError as error:
-            profiles.append(TableProfile(name, problem=_on_one_line(error)))
+            profiles.append(TableProfile(name, problem=one_line(str(error))))
     if all(profile.problem for profile in profiles):
         raise InputError(profiles[0].problem)
     return profiles
@@ -140,7 +140,7 @@ class _Tally:
         try:
             self.column.see(cell, place)
         except InputError as error:
-            self._problem = self._problem or _on_one_line(error)
+            self._problem = self._problem or one_line(str(error))
         if cell in self.column.missing:
             return
         if hash(cell) in self._seen:
@@ -157,7 +157,7 @@ class _Tally:
         try:
             column.decide(forms_in_table, delimiter)
         except InputError as error:
-            self._problem = self._problem or _on_one_line(error)
+            self._problem = self._problem or one_line(str(error))
         gaps = column.marks.total()
         # With decimal commas or grouped digits, the extremes of the plain numbers are not those of the column.
         has_span = column.numeric and not column.decimal_comma and 0 < self._numbers == column.numbers
@@ -179,7 +179,3 @@ class _Tally:
         if self.column.numeric:
             return "numbers" if "fraction" in self.column.first else "whole numbers"
         return "dates" if self.column.has_dates else "text"
-
-
-def _on_one_line(error: InputError) -> str:
-    return " ".join(printable(str(error)).split())

@@ -13,7 +13,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
-from autocodabench.core.text import printable
+from autocodabench.core.text import one_line, printable
 
 _LINK = "It is a link or a special file, which is never followed."
 _PAPERWORK = re.compile(r"(?i)(.*/)?(readme|licen[cs]e|metadata)(\.\w+)?")
@@ -72,10 +72,6 @@ def contents_of(tree: Tree) -> Contents:
     clutter = {name: tree.hash_of(name) for name in tree.clutter}  # the worker unpacks it, and a scorer may trip on it
     code = [tree.hashes[name] for name, file in tree.files.items() if file.size and not _PAPERWORK.fullmatch(name)]
     return Contents(hash_values(tree.digest, clutter), hash_values(sorted(code)) if code else "")
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())
 
 
 def list_entries(folder: Path, own: list[Path]) -> Listing:
