@@ -13,8 +13,8 @@ from autocodabench.repair.protocol import Files
 MAX_SOURCE_BYTES = 2 * 1024**2
 MAX_NOTEBOOK_BYTES = 32 * 1024**2
 MAX_SOURCES = 2000
-_MASK = "pass  # not Python: "
-_CELL = "__cell__ = "
+MASK = "pass  # not Python: "  # before a line of a notebook that Python cannot parse
+CELL_MARKER = "__cell__ = "  # with its index, before each cell
 
 
 def is_python(name: str) -> bool:
@@ -39,7 +39,9 @@ def script_of(name: str, content: bytes) -> str:
     """A notebook's cells follow each other behind markers, with magics and shell lines masked."""
     if not name.lower().endswith(".ipynb"):
         return decode(content) or ""
-    return "".join(f"{_CELL}{index}\n{_masked(_source(cell))}\n" for index, cell in _code_cells(_notebook(content)))
+    return "".join(
+        f"{CELL_MARKER}{index}\n{_masked(_source(cell))}\n" for index, cell in _code_cells(_notebook(content))
+    )
 
 
 def with_script(name: str, content: bytes, script: str) -> bytes:
@@ -51,8 +53,8 @@ def with_script(name: str, content: bytes, script: str) -> bytes:
         encoding = "cp1252" if declared else "utf-8"
         return script.replace("\n", line_end).encode(encoding, "replace")
     notebook = _notebook(content)
-    for index, source in re.findall(rf"(?ms)^{_CELL}(\d+)\n(.*?)\n(?=^{_CELL}\d+$|\Z)", script):
-        cell, restored = notebook["cells"][int(index)], source.replace(_MASK, "")
+    for index, source in re.findall(rf"(?ms)^{CELL_MARKER}(\d+)\n(.*?)\n(?=^{CELL_MARKER}\d+$|\Z)", script):
+        cell, restored = notebook["cells"][int(index)], source.replace(MASK, "")
         if restored != _source(cell):
             cell["source"] = restored.splitlines(keepends=True)
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
@@ -78,18 +80,18 @@ def masked_code(name: str, content: bytes) -> str | None:
     """A notebook's first line that may compute something, and that is not read: behind `%time`, or in a broken cell."""
     if not name.lower().endswith(".ipynb"):
         return None
-    lines = (line.strip() for line in re.findall(rf"(?m)^[ \t]*{_MASK}(.*)$", script_of(name, content)))
+    lines = (line.strip() for line in re.findall(rf"(?m)^[ \t]*{MASK}(.*)$", script_of(name, content)))
     only_sets_up = re.compile(r"[!?#]|%(pip|conda|matplotlib|config|load_ext|env|cd|%)|print\b")
     return next((line for line in lines if re.search(r"[(=]|%run", line) and not only_sets_up.match(line)), None)
 
 
 def place_in(name: str, script: str, line: int) -> str:
     above = script.split("\n")[:line]
-    markers = [(number, text) for number, text in enumerate(above, 1) if text.startswith(_CELL)]
+    markers = [(number, text) for number, text in enumerate(above, 1) if text.startswith(CELL_MARKER)]
     if not markers:
         return f"{name}, line {line}"
     marker_line, marker = markers[-1]
-    cell = int(marker.removeprefix(_CELL)) + 1
+    cell = int(marker.removeprefix(CELL_MARKER)) + 1
     return f"{name}, cell {cell}, line {line - marker_line}"
 
 
@@ -117,6 +119,6 @@ def _source(cell: dict[str, Any]) -> str:
 def _masked(source: str) -> str:
     if parse_quietly(source):
         return source
-    masked = re.sub(r"(?m)^([ \t]*)(?=[%!?]|\w+ *= *[%!]|[\w.]+\?+$)", rf"\1{_MASK}", source)
+    masked = re.sub(r"(?m)^([ \t]*)(?=[%!?]|\w+ *= *[%!]|[\w.]+\?+$)", rf"\1{MASK}", source)
     runs_python = not source.lstrip().startswith("%%") or re.match(r"\s*%%(time|capture|writefile)", source)
-    return masked if runs_python and parse_quietly(masked) else re.sub(r"(?m)^", _MASK, source)
+    return masked if runs_python and parse_quietly(masked) else re.sub(r"(?m)^", MASK, source)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.python2.kinds import Kind
 from autocodabench.repair.script import Script
-from autocodabench.repair.sources import script_of
+from autocodabench.repair.sources import CELL_MARKER, MASK, script_of
 
-_MASK = "pass  # not Python: "  # as script_of hides a line
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?=[%!?]|\w+ *= *[%!]|[\w.]+\?+$)")
 
 
@@ -46,15 +45,15 @@ def full_script(name: str, content: bytes) -> str:
     script = script_of(name, content)
     if not name.lower().endswith(".ipynb"):
         return script
-    masked_cell = rf"(?m)(^__cell__ = \d+\n)((?:{re.escape(_MASK)}.*\n)+)(?=__cell__ = |\Z)"
+    masked_cell = rf"(?m)(^{CELL_MARKER}\d+\n)((?:{re.escape(MASK)}.*\n)+)(?={CELL_MARKER}|\Z)"
     return re.sub(masked_cell, lambda found: found[1] + _unmasked(found[2], script), script)
 
 
 def _unmasked(cell: str, notebook: str) -> str:
-    source = cell.replace(_MASK, "")
+    source = cell.replace(MASK, "")
     if re.match(r"\s*%%(?!time|capture|writefile)", source):
         return cell
-    without_magics = _MAGIC.sub(rf"\1{_MASK}", source)
+    without_magics = _MAGIC.sub(rf"\1{MASK}", source)
     readable = (each for each in (source, without_magics) if with_python3_syntax(each, notebook))
     return next(readable, cell)
 
