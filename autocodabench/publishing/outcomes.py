@@ -17,6 +17,7 @@ QUEUE_SECONDS = 1800  # beside the time limit of each step
 RELATIVE_TOLERANCE = 1e-6  # another processor rounds otherwise
 ABSOLUTE_TOLERANCE = 1e-9  # the site keeps ten decimals
 LOG_TAIL_BYTES = 2000
+_ENDED_BADLY = ("Failed", "Cancelled")
 
 
 def await_runs(
@@ -27,7 +28,7 @@ def await_runs(
     def ended() -> dict[int, Submission] | None:
         submission = _read(site, number)
         runs = _by_task(site, submission, list(ours))
-        if submission.status in ("Failed", "Cancelled"):
+        if submission.status in _ENDED_BADLY:
             return dict.fromkeys(ours, submission) | runs
         return runs if all(task in runs and runs[task].has_ended for task in ours) else None
 
@@ -46,8 +47,7 @@ def await_runs(
 
 def has_failed(site: Site, submission: Submission) -> bool:
     """With several tasks, the parent finishes even if its children fail."""
-    runs = [_read(site, child) for child in submission.children] or [submission]
-    return any(run.status in ("Failed", "Cancelled") for run in runs)
+    return any(run.status in _ENDED_BADLY for run in _runs_of(site, submission))
 
 
 def judge(
@@ -94,8 +94,13 @@ def _read(site: Site, number: int) -> Submission:
     return submission
 
 
+def _runs_of(site: Site, submission: Submission) -> list[Submission]:
+    """Its child on each task, or itself if it has none."""
+    return [_read(site, child) for child in submission.children] or [submission]
+
+
 def _by_task(site: Site, submission: Submission, asked: list[int]) -> dict[int, Submission]:
-    runs = [_read(site, child) for child in submission.children] or [submission]
+    runs = _runs_of(site, submission)
     if len(asked) == 1 and not (submission.has_children or submission.children):
         return {submission.task or asked[0]: submission}
     return {run.task: run for run in runs if run.task is not None}
