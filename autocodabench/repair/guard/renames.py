@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 
 from autocodabench.repair.guard.differences import Difference
-from autocodabench.repair.guard.trees import LIBRARY, bound_names, read_names
+from autocodabench.repair.guard.trees import LIBRARY, assigned_anywhere, read_names
 
 # Bases that call none of a subclass's methods of their own accord.
 _INERT_BASE = re.compile(r"object|@sklearn\.base\.(BaseEstimator|ClassifierMixin|RegressorMixin)")
@@ -50,7 +50,7 @@ def _rename_in(difference: Difference) -> tuple[str, str] | None:
 
 def _is_misspelling(tree: ast.Module, old: str, new: str, undefined: set[str]) -> bool:
     """One of the two is undefined, and the other is the only name that it could be a slip for."""
-    defined = bound_names(tree)
+    defined = assigned_anywhere(tree)
     if old in undefined:
         return _slips_for(old, defined) == [new]
     return new in undefined and old not in read_names(tree) and _slips_for(new, defined) == [old]
@@ -70,22 +70,24 @@ def _slips(name: str, other: str) -> bool:
 
 def _may_rename(tree: ast.Module, old: str, new: str) -> bool:
     imported = {each.asname or each.name for each in ast.walk(tree) if isinstance(each, ast.alias)}
-    taken = bound_names(tree) | read_names(tree) | imported
-    if old not in bound_names(tree) or new in taken or imported & {old, "*"}:
+    taken = assigned_anywhere(tree) | read_names(tree) | imported
+    if old not in assigned_anywhere(tree) or new in taken or imported & {old, "*"}:
         return False
     if owner := next((each for each in _classes(tree) if each.name == old), None):
         return not _has_rival_class(owner, tree) and not is_made_by_its_author(owner, tree)
     if function := next((each for each in _functions(tree) if each.name == old), None):
         return not _has_rival_function(function, tree)
     shared = [*tree.body, *(each for owner in _classes(tree) for each in owner.body)]
-    return not any(old in bound_names(each) for each in shared if not isinstance(each, ast.FunctionDef | ast.ClassDef))
+    return not any(
+        old in assigned_anywhere(each) for each in shared if not isinstance(each, ast.FunctionDef | ast.ClassDef)
+    )
 
 
 def _may_rename_method(tree: ast.Module, old: str, new: str) -> bool:
-    owners = [owner for owner in _classes(tree) if old in bound_names(owner)]
+    owners = [owner for owner in _classes(tree) if old in assigned_anywhere(owner)]
     owner = owners[0]
     attributes = {node.attr for node in ast.walk(owner) if isinstance(node, ast.Attribute) and _is_on_self(node)}
-    if len(owners) > 1 or new in attributes | bound_names(owner) or old in read_names(owner):
+    if len(owners) > 1 or new in attributes | assigned_anywhere(owner) or old in read_names(owner):
         return False
     if not all(_INERT_BASE.fullmatch(ast.unparse(base)) for base in owner.bases):
         return False
@@ -117,7 +119,7 @@ def _rename_variable(tree: ast.Module, old: str, new: str) -> None:
 
 
 def _rename_method(tree: ast.Module, old: str, new: str) -> None:
-    owner = next(each for each in _classes(tree) if old in bound_names(each))
+    owner = next(each for each in _classes(tree) if old in assigned_anywhere(each))
     for method in _functions(owner):
         method.name = new if method.name == old else method.name
     for node in ast.walk(owner):

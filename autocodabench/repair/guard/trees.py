@@ -36,7 +36,7 @@ def tree_of(name: str, content: bytes, *, ported: bool) -> ast.Module | None:
     return parse_quietly(script)
 
 
-def bound_names(tree: ast.AST) -> set[str]:
+def assigned_anywhere(tree: ast.AST) -> set[str]:
     """Those given a value anywhere, by anything but an import."""
     names: set[str] = set()
     for node in ast.walk(tree):
@@ -61,7 +61,7 @@ def undefined_names(tree: ast.Module) -> set[str]:
         return set()
     imported = {local for statement in _all_imports(tree) for local, _ in _bindings(statement)}
     used = {name for name in read_names(tree) if not name.startswith((LIBRARY, "__"))}
-    return used - bound_names(tree) - imported - set(dir(builtins))
+    return used - assigned_anywhere(tree) - imported - set(dir(builtins))
 
 
 def plain_imports(tree: ast.Module, own_modules: set[str]) -> dict[str, str]:
@@ -69,7 +69,7 @@ def plain_imports(tree: ast.Module, own_modules: set[str]) -> dict[str, str]:
     if _has_star_import(tree):  # it may bind any name
         return {}
     unconditional = {id(statement) for statement in _unconditional_imports(tree)}
-    doubtful = bound_names(tree)
+    doubtful = assigned_anywhere(tree)
     meanings: dict[str, str] = {}
     for statement in _all_imports(tree):
         for local, full in _bindings(statement):

@@ -6,7 +6,7 @@ import re
 from autocodabench.repair.old_forms import is_old_form
 from autocodabench.repair.running import Modules, words_in
 from autocodabench.repair.wrapping.expressions import Scope, Steps
-from autocodabench.repair.wrapping.scopes import bound_names, declared_global, definitions_behind
+from autocodabench.repair.wrapping.scopes import bound_in_scope, declared_global, definitions_behind
 from autocodabench.repair.wrapping.tables import LOADS, PREPARES, SPLITS
 from autocodabench.repair.wrapping.values import Value
 
@@ -54,7 +54,7 @@ def parameters_of(call: Value, function: ast.FunctionDef, steps: Steps, module: 
     given |= {each.arg: each.value for each in call.call.keywords}
     is_spread = None in given or any(isinstance(node, ast.Starred) for node in call.call.args)
     parameters = {}
-    for name in sorted(bound_names([signature])):
+    for name in sorted(bound_in_scope([signature])):
         if name in given and not is_spread:
             value = call.input(given[name]) or steps.add("step", given[name], ast.unparse(given[name]))
         elif (default := defaults.get(name)) and not is_spread:

@@ -9,7 +9,7 @@ from autocodabench.repair.running import Function, Modules, is_main_block, words
 from autocodabench.repair.sources import replaced
 from autocodabench.repair.wrapping.candidates import FITS
 from autocodabench.repair.wrapping.options import PARSES
-from autocodabench.repair.wrapping.scopes import Definition, bound_names, free_names, module_attributes
+from autocodabench.repair.wrapping.scopes import Definition, bound_in_scope, free_names, module_attributes
 from autocodabench.repair.wrapping.tables import LOADS
 from autocodabench.spec.expressions import calls_in
 
@@ -27,7 +27,7 @@ class Definitions:
         self._needed = set(wanted)
         self._kept: set[ast.stmt] = set()
         self._imported = {
-            file: bound_names(each for each in modules[file].body if _is_import(each)) for file in modules
+            file: bound_in_scope(each for each in modules[file].body if _is_import(each)) for file in modules
         }
         self._exploring = {file: self._exploration(file) for file in modules}
         for file, module in modules.items():
@@ -54,8 +54,8 @@ class Definitions:
         texts = {each: self._text(each) for each in body if each not in self._kept or _is_import(each)}
         if not file.endswith(".ipynb"):
             return replaced(script, {each: text or "pass" for each, text in texts.items() if not is_main_block(each)})
-        defined = bound_names(each for each in body if isinstance(each, Definition))
-        kept = [each for each in body if not (_is_import(each) and bound_names([each]) <= defined)]
+        defined = bound_in_scope(each for each in body if isinstance(each, Definition))
+        kept = [each for each in body if not (_is_import(each) and bound_in_scope([each]) <= defined)]
         kept.sort(key=lambda each: getattr(each, "module", "") != "__future__")  # in a file, these must come first
         return "".join(f"{text}\n" for each in kept if (text := texts.get(each, ast.unparse(each))))
 
@@ -68,7 +68,7 @@ class Definitions:
         return ast.unparse(rest) if rest.names else ""
 
     def _wants(self, alias: ast.alias) -> bool:
-        return alias.name == "*" or bool(bound_names([alias]) & self._needed)
+        return alias.name == "*" or bool(bound_in_scope([alias]) & self._needed)
 
     def _exploration(self, file: str) -> set[ast.stmt]:
         """The statements that load, train or read options on import, and those that use their results."""
@@ -79,14 +79,14 @@ class Definitions:
                 continue
             if _acts(statement, self._acting) or free_names(statement) & results:
                 found.add(statement)
-                results |= bound_names([statement]) | (_changed_by(statement) - self._imported[file])
+                results |= bound_in_scope([statement]) | (_changed_by(statement) - self._imported[file])
             else:
-                results -= bound_names([statement])
+                results -= bound_in_scope([statement])
         return found
 
     def _is_needed(self, file: str, statement: ast.stmt) -> bool:
         imported, changed = self._imported[file], _changed_by(statement)
-        if (bound_names([statement]) | (changed - imported)) & self._needed:
+        if (bound_in_scope([statement]) | (changed - imported)) & self._needed:
             return True
         if statement in self._exploring[file] or _DRAWS.match(ast.unparse(statement)):
             return False

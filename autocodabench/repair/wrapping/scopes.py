@@ -9,7 +9,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 OwnScope = ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
-def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
+def bound_in_scope(nodes: Iterable[ast.AST]) -> set[str]:
     """Those that these nodes bind in the scope that they lie in."""
     names: set[str] = set()
     for node in nodes:
@@ -21,7 +21,7 @@ def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
         if isinstance(node, Definition):
             names.add(node.name)
         elif not isinstance(node, OwnScope):
-            names |= bound_names(ast.iter_child_nodes(node))
+            names |= bound_in_scope(ast.iter_child_nodes(node))
     return names
 
 
@@ -35,10 +35,10 @@ def free_names(node: ast.AST) -> set[str]:
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
     names = {name for child in ast.iter_child_nodes(node) for name in free_names(child)}
     if isinstance(node, ast.AugAssign):
-        return names | bound_names([node.target])
+        return names | bound_in_scope([node.target])
     if not isinstance(node, Function | OwnScope):
         return names
-    local = bound_names(ast.iter_child_nodes(node)) - declared_global(node)
+    local = bound_in_scope(ast.iter_child_nodes(node)) - declared_global(node)
     in_defaults = free_names(node.args) if isinstance(node, Function | ast.Lambda) else set()
     return (names - local) | in_defaults
 

@@ -9,7 +9,7 @@ from autocodabench.repair.running import Modules, file_of, is_main_block
 from autocodabench.repair.sources import place_in, script_of
 from autocodabench.repair.wrapping.calling import Drivers, parameters_of
 from autocodabench.repair.wrapping.expressions import Scope, Steps, key_of
-from autocodabench.repair.wrapping.scopes import bound_names, declared_global
+from autocodabench.repair.wrapping.scopes import bound_in_scope, declared_global
 from autocodabench.repair.wrapping.tables import NAMED_LIKE_LABELS
 from autocodabench.repair.wrapping.values import Value, literal, truth_of
 
@@ -179,7 +179,7 @@ class Trace:
             self._run(body, scope)
             ends.append(scope.variables)
         steps.blocks = steps.blocks[:-1]
-        for name in sorted(bound_names([node])):
+        for name in sorted(bound_in_scope([node])):
             choices = list(dict.fromkeys(end[name] for end in ends if name in end))
             if choices:
                 self._bind(name, choices[0] if len(choices) == 1 else steps.unknown(name, choices), scope)
@@ -188,16 +188,16 @@ class Trace:
     def _loop(self, node: ast.For | ast.While | ast.Match, scope: Scope) -> None:
         steps = self._steps
         over = [steps.evaluate(node.iter, scope)] if isinstance(node, ast.For) else []
-        carried = sorted(bound_names([node]) & scope.variables.keys())
+        carried = sorted(bound_in_scope([node]) & scope.variables.keys())
         for name in carried:
             self._bind(name, steps.unknown(name, [scope.variables[name]]), scope)
-        for name in sorted(bound_names([node.target])) if isinstance(node, ast.For) else []:
+        for name in sorted(bound_in_scope([node.target])) if isinstance(node, ast.For) else []:
             self._bind(name, steps.unknown(name, over), scope)
         steps.blocks += (node,)
         for body in [case.body for case in node.cases] if isinstance(node, ast.Match) else [node.body]:
             self._run(body, scope)
         steps.blocks = steps.blocks[:-1]
-        for name in sorted(bound_names([node]) & scope.variables.keys()) if isinstance(node, ast.Match) else []:
+        for name in sorted(bound_in_scope([node]) & scope.variables.keys()) if isinstance(node, ast.Match) else []:
             self._bind(name, steps.unknown(name, [scope.variables[name]]), scope)
 
     def _enter(self, call: Value) -> Value | None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from autocodabench.repair.wrapping.scopes import bound_names
+from autocodabench.repair.wrapping.scopes import bound_in_scope
 from autocodabench.repair.wrapping.values import NotFollowed, Value
 
 _OUR_NAMES = {"X", "y", "self", "own", "as_array", "as_frame", "as_series", "importlib"}
@@ -94,7 +94,7 @@ class _Writer:
         return f"({self._text(value)})" if isinstance(value.code, ast.UnaryOp) else self._text(value)
 
     def _import(self, value: Value) -> str:
-        (name,) = bound_names([value.code])
+        (name,) = bound_in_scope([value.code])
         if name in _OUR_NAMES or self._imported.setdefault(name, value.text) != value.text:
             raise NotFollowed(f"the name {name} ({value.place()}) stands for two things")
         statement = ast.unparse(value.code)
