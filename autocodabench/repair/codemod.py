@@ -8,6 +8,7 @@ import libcst as cst
 from libcst.metadata import MetadataWrapper, ParentNodeProvider, QualifiedNameProvider, QualifiedNameSource
 
 from autocodabench.repair.old_forms import is_old_form
+from autocodabench.repair.sources import CELL_MARKER
 
 
 class Change(NamedTuple):
@@ -91,11 +92,10 @@ class Rewriter(cst.CSTTransformer):
             isinstance(each, cst.SimpleStatementLine) and isinstance(each.body[0], cst.Import | cst.ImportFrom)
             for each in body
         ]
-        position = (
-            is_import.index(True)
-            if any(is_import)
-            else min(len(body), int(body[:1] != [] and text_of(body[0]).startswith("__cell__")))
-        )
+        starts_with_cell = bool(body) and text_of(body[0]).startswith(CELL_MARKER)
+        position = 1 if starts_with_cell else 0
+        if any(is_import):
+            position = is_import.index(True)
         while position < len(body) and is_import[position]:
             position += 1
         present = {text_of(each).strip() for each in body[:position]}

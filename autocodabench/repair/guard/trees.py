@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from autocodabench.core.syntax import parse_quietly
 from autocodabench.repair.old_forms import OLD_FORM
-from autocodabench.repair.sources import script_of
+from autocodabench.repair.sources import MASK, script_of
 from autocodabench.repair.table.ports import plain_keras, ports
 
 LIBRARY = "@"  # begins the full name of what was imported. No name in Python code can.
-_MAGIC = re.compile(r"pass  # not Python: (.*)")
+_MAGIC = re.compile(rf"{re.escape(MASK)}(.*)")
 _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "tf": "tensorflow"}
 
 
