@@ -44,7 +44,11 @@ def read_accepted(source: Path) -> list[Accepted]:
         raise InputError(f"{path}:{line}: '{id}' appears twice. Give it once, with a list of files and reasons.")
     if root.value is not None and not isinstance(root.value, dict):
         raise InputError(f"{path} holds no 'id: reason' lines. {_FORM}")
-    return [_read_one(path, id, entry) for id in root.value or {} for entry in root[id].entries() or [root[id]]]
+    accepted = []
+    for id in root.value or {}:
+        entries = root[id].entries() or [root[id]]
+        accepted += [_read_one(path, id, entry) for entry in entries]
+    return accepted
 
 
 def _read_one(path: Path, id: str, node: Node) -> Accepted:

@@ -100,8 +100,12 @@ class Sheet:
     def values(self) -> list[int]:
         """The others, but for a constant word, such as the name of a run."""
         others = [at for at in range(len(self.names)) if at not in self.keys and at not in self._leading_keys]
-        is_tag = len(others) > 1 and isinstance(word := self.rows[0][others[-1]], str) and number_of(word) is None
-        return others[:-1] if is_tag and not any(self.names) and self._is_constant(others[-1]) else others
+        if len(others) < 2 or any(self.names):
+            return others
+        last = others[-1]
+        cell = self.rows[0][last]
+        is_word = isinstance(cell, str) and number_of(cell) is None
+        return others[:-1] if is_word and self._is_constant(last) else others
 
     @cached_property
     def lists_only_ids(self) -> bool:

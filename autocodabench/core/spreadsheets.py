@@ -127,10 +127,11 @@ def _excel_rows(stream: IO[bytes], name: str, sheet: str | None, column: str | N
     filled = [title for title, cells in tops.items() if cells]
     if sheet:
         chosen = [title for title in tops if title.casefold() == sheet.casefold()]
+    elif column:
+        with_column = [title for title in filled if column.casefold() in tops[title]]
+        chosen = with_column or filled
     else:
-        chosen = [title for title in filled if column and column.casefold() in tops[title]] or (
-            filled if column else filled[:1]
-        )
+        chosen = filled[:1]
     if len(chosen) != 1:
         raise InputError(
             f"{name} has the sheets {listing(tops)}. Name one in the plan, like: **Sheet**:"

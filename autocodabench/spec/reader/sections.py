@@ -91,14 +91,12 @@ def _headings(lines: list[str]) -> Iterator[Heading]:
             style, line = "#" * int(tagged[1]), tagged[2]
         elif re.match(r"[-*+|>]\s", line):
             continue
+        elif underline:
+            style = "#" if underline[1] == "=" else "##"
+        elif "**" in line or "__" in line:
+            style = "bold"
         else:
-            style = (
-                ("#" if underline[1] == "=" else "##")
-                if underline
-                else "bold"
-                if "**" in line or "__" in line
-                else "plain"
-            )
+            style = "plain"
         text = re.sub(r"\*\*|__|\\|^[^\w§*]+", "", line).strip(" *:")
         number = _NUMBER.match(text)
         section = _section_of(text[number.end() :] if number else text, loosely=bool(number) and style[0] == "#")
