@@ -87,8 +87,14 @@ def publish(
             remote.competition(request.number)  # a wrong number is refused before a long check
         done.image = choose_image(run, request, remote)
         proven = proven_earlier(request, done.image.name)
-        done.proven = proven = proven or proven_by(request, _checked(request.checking(done.image.name)))
-        done.number = number = request.number or upload(run, remote, proven, transfer_bar("Uploading"))
+        if proven is None:
+            checked = _checked(request.checking(done.image.name))
+            proven = proven_by(request, checked)
+        done.proven = proven
+        number = request.number
+        if number is None:
+            number = upload(run, remote, proven, transfer_bar("Uploading"))
+        done.number = number
 
         with testing_journal(remote, number) as journal:
             done.now = now = read_back(run, request, remote, number, proven)
