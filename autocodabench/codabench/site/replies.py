@@ -41,7 +41,6 @@ class SiteTask(Reply):
 
     id: int
     name: str = ""
-    order_index: int = 0
     solutions: list[SiteSolution] = []
     public_datasets: list[Dataset] = []
 
