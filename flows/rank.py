@@ -4,10 +4,10 @@ from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.rank_results import RankResult
 from autocodabench.procedures.given_bundle import choose_image
 from autocodabench.procedures.rank import (
-    Bench,
-    Ranker,
+    ChosenPhase,
     RankProgress,
     RankRequest,
+    Scoring,
     measure_certainty,
     rank_in_feedback,
     score_entries,
@@ -71,12 +71,12 @@ def rank(
         return earlier
     done = RankProgress()
     with session(request, done) as run:
-        done.ranker = Ranker(request)
-        done.image = choose_image(run.sandbox, done.ranker.given, image)
-        bench = Bench(run, done.ranker, done.image, side_by_side(run.stop, request.at_once))
-        done.standings = score_entries(bench, done.ranker.contest)
-        done.certainty = measure_certainty(bench, done.standings)
-        done.feedback_ranks = rank_in_feedback(bench)
+        done.chosen = ChosenPhase(request)
+        done.image = choose_image(run.sandbox, done.chosen.given, image)
+        scoring = Scoring(run, done.chosen, done.image, side_by_side(run.stop, request.at_once))
+        done.standings = score_entries(scoring, done.chosen.contest)
+        done.certainty = measure_certainty(scoring, done.standings)
+        done.feedback_ranks = rank_in_feedback(scoring)
         ranked = done.result(interrupted=False)
         done.table_path = write_table(run, ranked)
         done.plot_path = write_plot(run, ranked)

@@ -101,7 +101,7 @@ class RankRequest(GpuRequest, WorkerRequest):
         return bundle_digest(path_of(self.bundle)), self.listed.digest
 
 
-class Ranker:
+class ChosenPhase:
     """The phase that is ranked, and the one before it. A bundle that cannot score them is refused here."""
 
     def __init__(self, request: RankRequest) -> None:
@@ -111,20 +111,20 @@ class Ranker:
         if not self.competition.tasks or not self.competition.phases or not self.competition.primary:
             raise Failure(f"The bundle is not valid. {first_error(self.given.findings)}", self.given.findings)
         self.contest, self.before = choose_contests(self.competition, request.listed, request.phase, request.task)
-        self.chosen = [ChosenTask(self.given, str(task.index)) for task in self.contest.tasks]
-        for each in self.chosen:
+        self.chosen_tasks = [ChosenTask(self.given, str(task.index)) for task in self.contest.tasks]
+        for each in self.chosen_tasks:
             each.require_valid()
         pulled = request.listed.pulled
         self.rule = pulled.submission_rule if pulled else self.competition.submission_rule
 
 
-class Bench:
+class Scoring:
     """All that scoring the entries takes."""
 
-    def __init__(self, run: Run[RankResult], ranker: Ranker, image: Image, runner: Runner) -> None:
-        self.ranker = ranker
+    def __init__(self, run: Run[RankResult], chosen: ChosenPhase, image: Image, runner: Runner) -> None:
+        self.chosen = chosen
         self.runner = runner
-        given, request = ranker.given, ranker.request
+        given, request = chosen.given, chosen.request
         scratch = run.folder.scratch
         self._worker = Worker(run.sandbox, image.id, given.files, given.competition, scratch, release=request.worker)
         self._store = run.folder.claim(SCORED_ENTRIES)
@@ -132,54 +132,54 @@ class Bench:
             remove(self._store)
 
     def markers(self, contest: Contest) -> dict[str, Marker]:
-        request = self.ranker.request
+        request = self.chosen.request
         return {
             str(task.index): Marker(self._worker, contest.phase, task, self._store, request.conditions, request.at_once)
             for task in contest.tasks
         }
 
 
-def score_entries(bench: Bench, contest: Contest) -> Standings:
+def score_entries(scoring: Scoring, contest: Contest) -> Standings:
     entries = [entry for entry in contest.entries if not entry.skipped]
     marks: Marks = {entry: {} for entry in entries}
-    for task, marker in bench.markers(contest).items():
+    for task, marker in scoring.markers(contest).items():
         kept = {entry: marker.kept_mark(entry) for entry in entries}
         jobs: Jobs = {entry.name: partial(marker.mark, entry) for entry in entries if not kept[entry]}
-        made = bench.runner(f"Scoring on task {task}", jobs)
+        made = scoring.runner(f"Scoring on task {task}", jobs)
         for entry in entries:
             marks[entry][task] = kept[entry] or made[entry.name]
-    return Standings(bench.ranker.competition, contest, bench.ranker.rule, marks)
+    return Standings(scoring.chosen.competition, contest, scoring.chosen.rule, marks)
 
 
-def measure_certainty(bench: Bench, standings: Standings) -> Certainty:
+def measure_certainty(scoring: Scoring, standings: Standings) -> Certainty:
     """Of the entries on the leaderboard."""
     board, primary = standings.board, standings.competition.primary
     if cause := why_no_halves(standings.competition, standings.contest):
         return Certainty(lacking={entry.name: cause for entry in board})
     assert primary, "A bundle without one was refused."
-    ((task, marker),) = bench.markers(standings.contest).items()
+    ((task, marker),) = scoring.markers(standings.contest).items()
     kept = {entry.name: found for entry in board if (found := marker.kept_halves(entry))}
     waiting = [entry for entry in board if entry.name not in kept]
     jobs: Jobs = {entry.name: partial(marker.halves, entry, standings.marks[entry][task].score) for entry in waiting}
-    halves = kept | bench.runner("Resampling", jobs)
+    halves = kept | scoring.runner("Resampling", jobs)
     return judge({entry.name: place.scores[primary.key] for entry, place in board.items()}, halves)
 
 
-def rank_in_feedback(bench: Bench) -> dict[str, int]:
+def rank_in_feedback(scoring: Scoring) -> dict[str, int]:
     """The ranks in the phase before: the site's by owner, or else ours by entry."""
-    before = bench.ranker.before
+    before = scoring.chosen.before
     if before is None:
         return {}
     if before.site:
         return ranks_on_site(before)
-    return {entry.name: place.rank for entry, place in score_entries(bench, before).board.items()}
+    return {entry.name: place.rank for entry, place in score_entries(scoring, before).board.items()}
 
 
 @dataclass
 class RankProgress:
     """What the steps of rank have returned so far."""
 
-    ranker: Ranker | None = None
+    chosen: ChosenPhase | None = None
     image: Image | None = None
     standings: Standings | None = None
     certainty: Certainty = field(default_factory=Certainty)
@@ -189,25 +189,25 @@ class RankProgress:
 
     def result(self, *, interrupted: bool) -> RankResult:
         result = RankResult(table_path=self.table_path, plot_path=self.plot_path)
-        if self.ranker:
-            self._describe_phase(result, self.ranker)
+        if self.chosen:
+            self._describe_phase(result, self.chosen)
         describe_tools(result, self.image)
         if self.standings and not interrupted:
             self._describe_entries(result, self.standings)
         return result
 
-    def _describe_phase(self, result: RankResult, ranker: Ranker) -> None:
-        ranker.competition.describe_in(result)
-        listed = ranker.request.listed
-        result.phase = ranker.contest.phase.name
-        result.tasks = [str(task.index) for task in ranker.contest.tasks]
-        result.feedback_phase = ranker.before.phase.name if ranker.before and self.feedback_ranks else None
+    def _describe_phase(self, result: RankResult, chosen: ChosenPhase) -> None:
+        chosen.competition.describe_in(result)
+        listed = chosen.request.listed
+        result.phase = chosen.contest.phase.name
+        result.tasks = [str(task.index) for task in chosen.contest.tasks]
+        result.feedback_phase = chosen.before.phase.name if chosen.before and self.feedback_ranks else None
         result.site = listed.pulled.site if listed.pulled else None
-        result.submission_rule = ranker.rule if listed.pulled else None
-        result.findings += [found for chosen in ranker.chosen for found in chosen.warnings]
+        result.submission_rule = chosen.rule if listed.pulled else None
+        result.findings += [found for task in chosen.chosen_tasks for found in task.warnings]
         result.findings += listed.strays
         if self.image:
-            result.findings += image_change(ranker.competition, self.image)
+            result.findings += image_change(chosen.competition, self.image)
 
     def _describe_entries(self, result: RankResult, standings: Standings) -> None:
         result.ranking = standings.rows(self.certainty, self.feedback_ranks)

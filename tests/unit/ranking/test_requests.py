@@ -8,20 +8,20 @@ from rankings import pulled_folder, results_bundle, site_entry, with_final_phase
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import Failure
-from autocodabench.procedures.rank import Ranker, RankRequest
+from autocodabench.procedures.rank import ChosenPhase, RankRequest
 
 
-def ranker(submissions, **options):
+def chosen_phase(submissions, **options):
     if not Path("bundle").exists():
         results_bundle(edit=with_final_phase)
     request = RankRequest(bundle="bundle", submissions=str(submissions), **options)
     assert request.fingerprint
-    return Ranker(request)
+    return ChosenPhase(request)
 
 
 def test_the_bundle_and_the_runs_are_no_entries_and_names_stay_apart():
     write(".", {"a/p.csv": "1", "a.zip": zipped({"p.csv": "2"}), "b.ZIP": b"", "__MACOSX/x": "", "runs/old/x": ""})
-    assert [entry.name for entry in ranker(".").contest.entries] == ["a", "a.zip", "b"]
+    assert [entry.name for entry in chosen_phase(".").contest.entries] == ["a", "a.zip", "b"]
 
 
 @pytest.mark.parametrize(
@@ -40,27 +40,27 @@ def test_the_bundle_and_the_runs_are_no_entries_and_names_stay_apart():
 def test_bad_input_is_named(submissions, options, said):
     write(".", {"entries/a/p.csv": "1", "damaged/pulled.json": "{", "damaged/bundle.zip": b""})
     with pytest.raises(InputError, match=said):
-        ranker(submissions, **options)
+        chosen_phase(submissions, **options)
 
 
 @pytest.mark.parametrize("broken", [{"competition.yaml": "title: x"}, {"scoring/metadata.yaml": "command: 'a"}])
 def test_a_bundle_that_cannot_score_is_refused(broken):
     results_bundle(broken)
     with pytest.raises(Failure, match="The bundle is not valid"):
-        ranker(write("entries", {"a/p.csv": "1"}))
+        chosen_phase(write("entries", {"a/p.csv": "1"}))
 
 
 def test_the_last_phase_with_entries_is_ranked():
     pulled = pulled_folder([site_entry(1, "ann", 0.9, phase=11)], [1], [])
-    assert [ranker(pulled, phase=phase).contest.phase.name for phase in ("", "0", "feedback")] == ["Feedback"] * 3
+    assert [chosen_phase(pulled, phase=phase).contest.phase.name for phase in ("", "0", "feedback")] == ["Feedback"] * 3
     with pytest.raises(InputError, match="Nothing was submitted to the phase 'Final'"):
-        ranker(pulled, phase="Final")
+        chosen_phase(pulled, phase="Final")
 
 
 def test_another_competitions_bundle_is_refused():
     results_bundle()
     with pytest.raises(InputError, match="Give that competition's bundle"):
-        ranker(pulled_folder([site_entry(1, "ann", 0.9)], [], [1]))
+        chosen_phase(pulled_folder([site_entry(1, "ann", 0.9)], [], [1]))
 
 
 def test_no_pulled_file_is_read_from_outside_the_folder():
@@ -68,4 +68,4 @@ def test_no_pulled_file_is_read_from_outside_the_folder():
     pulled = pulled_folder(entries, [], [1, 2])
     (pulled / entries[1].file).unlink()
     (pulled / entries[1].file).symlink_to(Path("outside.zip").absolute())
-    assert all(entry.skipped and not entry.path for entry in ranker(pulled).contest.entries)
+    assert all(entry.skipped and not entry.path for entry in chosen_phase(pulled).contest.entries)
