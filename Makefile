@@ -43,4 +43,5 @@ browser:
 	$(PYTHON) -m venv .venv || { scripts/debian-package.sh python3-venv && $(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.txt --editable .
+	$(BIN)/python -m compileall -q autocodabench deployments flows tasks
 	touch $@

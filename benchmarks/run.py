@@ -3,6 +3,7 @@
 python benchmarks/run.py [GROUP ...]
 """
 
+import compileall
 import json
 import os
 import random
@@ -16,7 +17,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from experiments import EVALUATOR, idea, problem, reports, solver
-from helpers import COMMAND, TUMOURS, tiny_bundle, write
+from helpers import COMMAND, ROOT, TUMOURS, tiny_bundle, write
 from PIL import Image
 from plain import record, replay
 from timing import Line, measured, ours
@@ -134,6 +135,8 @@ def main() -> None:
     groups = {each.__name__: each for each in (*WORKING_DAY, audit, grading, batch, files, images)}
     if unknown := set(sys.argv[1:]) - groups.keys():
         sys.exit(f"There is no group {min(unknown)}. The groups are: {', '.join(groups)}.")
+    for package in ("autocodabench", "flows", "tasks"):
+        compileall.compile_dir(ROOT / package, quiet=1)  # as in an install, even where Python may write no bytecode
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     server.wait_for(server.join())
     print("| Work | Against | Measured | Ratio | Target | |\n|---|---|--:|--:|--:|---|")

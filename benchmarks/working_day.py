@@ -135,7 +135,7 @@ def _hash_and_zip(file: Path) -> float:
     started = time.perf_counter()
     with file.open("rb") as stream:
         hashlib.file_digest(stream, "sha256")
-    with zipfile.ZipFile("plain.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile("plain.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.write(file)
     seconds = time.perf_counter() - started
     os.remove("plain.zip")

@@ -50,7 +50,7 @@ _environment = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_environment.filters |= {"py": as_python, "md": as_markdown, "cell": as_cell, "name": as_name}
+_environment.filters |= {"py": as_python, "md": as_markdown, "cell": as_cell, "name": as_name, "set": set}
 
 
 def render(template: str, values: dict[str, Any]) -> str:

@@ -33,8 +33,8 @@ def shared_rows(test: Paired, file: File, training: Sheet) -> Finding | None:
     tested = list(_inputs(test.sheet, [at for at, _ in pairs], read))
     sample = list(_inputs(training, [at for _, at in pairs], read))
     wanted = {*tested, *sample}
-    trained: Counter[int] = Counter()
-    for piece in [training] if training.is_whole else pieces_of(file):
+    trained = Counter(sample if training.is_whole else [])
+    for piece in [] if training.is_whole else pieces_of(file):
         if len(piece.names) == len(training.names):
             trained.update(each for each in _inputs(piece, [at for _, at in pairs], read) if each in wanted)
     shared = sum(each in trained for each in tested)

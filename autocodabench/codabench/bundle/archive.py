@@ -9,6 +9,7 @@ from pathlib import Path
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.files import replacing
 
+LARGE_BYTES = 8 * 1024**2  # a file of this size is packed quickly, not tightly, as every small edit zips it again
 _PACKED_ALREADY = (".zip", ".gz", ".bz2", ".xz", ".png", ".jpg", ".jpeg", ".parquet")
 
 
@@ -22,6 +23,8 @@ def write_zip(tree: Tree, target: Path) -> None:
             member.file_size = entry.size  # lets zipfile choose the 64-bit form
             if not name.lower().endswith(_PACKED_ALREADY):
                 member.compress_type = zipfile.ZIP_DEFLATED
+            if entry.size >= LARGE_BYTES:
+                member._compresslevel = 1  # type: ignore[attr-defined]  # it has a public name only from Python 3.13
             with tree.open(name) as source, archive.open(member, "w") as packed:
                 shutil.copyfileobj(source, packed, 1024**2)
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,13 @@ _FORM = re.compile(
     r"|(?P<spaced>\d{1,3}(?:[ '\u00a0\u202f]\d{3})+))",
     re.A,
 )
+# The commonest ways to write three of those forms. None is a code, and none needs rewriting.
+_USUAL = {
+    "whole": r"-?(?:0|[1-9]\d{0,14})",
+    "either_point": r"-?[1-9]\d{0,2}\.\d{3}",
+    "point": r"-?(?![1-9]\d{0,2}\.\d{3}\Z)\d{1,15}\.\d+",
+}
+_ANY_USUAL = re.compile("|".join(_USUAL.values()), re.A)
 
 
 class Place(NamedTuple):
@@ -77,6 +85,7 @@ class TableColumn:
         self._bounds = 0
         self._day_first: set[bool] = set()
         self._has_times_of_day = False
+        self._has_unusual_cells = False
 
     @property
     def gaps(self) -> bool:
@@ -91,10 +100,26 @@ class TableColumn:
     def has_dates(self) -> bool:
         return "text" in self.first and re.match(DATE, self.first["text"][1], re.I) is not None
 
+    @property
+    def is_plain_already(self) -> bool:
+        """Whether `plain` would leave every cell as it is."""
+        return not (self._has_unusual_cells or self.decimal_comma or self.marks.keys() - {""})
+
+    def see_all(self, cells: Sequence[str], places: Sequence[Place]) -> None:
+        """The same as seeing each. But a usual number, of a form that has been seen, only needs counting."""
+        news: Sequence[int] = range(len(cells))
+        if known := self._known_numbers(cells):
+            news = [at for at, cell in enumerate(cells) if not known.fullmatch(cell) or cell in self.missing]
+        self.filled += len(cells) - len(news)
+        self.numbers += len(cells) - len(news)
+        for at in news:
+            self.see(cells[at], places[at])
+
     def see(self, cell: str, place: Place) -> None:
         if cell in self.missing:
             self.marks[cell] += 1
             return
+        self._has_unusual_cells = self._has_unusual_cells or not _ANY_USUAL.fullmatch(cell)
         form = self._form_of(cell)
         self.first.setdefault(form, (place, cell))
         self.filled += 1
@@ -171,6 +196,14 @@ class TableColumn:
     def stray_word(self) -> InputError:
         fix = f"Correct it, write: missing values are coded as `{self.first['text'][1][:40]}`, {OR_CATEGORICAL}"
         return self.error("text", "is not a number, unlike other cells of its column", fix)
+
+    def _known_numbers(self, cells: Sequence[str]) -> re.Pattern[str] | None:
+        """The numbers that would tell us nothing new, among these cells."""
+        may_add_values = len(self.values) <= MAX_CATEGORIES and not self.values.issuperset(cells)
+        if may_add_values or Number in set(map(type, cells)):  # a spreadsheet's stored number has another form
+            return None
+        forms = [form for form in _USUAL if form in self.first and (form == "whole" or "fraction" in self.first)]
+        return re.compile("|".join(_USUAL[form] for form in forms), re.A) if forms else None
 
     def _form_of(self, cell: str) -> str:
         if isinstance(cell, Number):

@@ -4,10 +4,11 @@ import unicodedata
 from pathlib import Path
 
 from autocodabench.core.errors import InputError
+from autocodabench.core.spreadsheets import SPREADSHEETS
 from autocodabench.core.text import nearest
 from autocodabench.spec.model import Data
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *SPREADSHEETS, ".jsonl")
 
 
 def folded(name: str) -> str:

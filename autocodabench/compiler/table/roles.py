@@ -43,7 +43,8 @@ class Roles:
         read_by_metrics = [each for each in self.all if each.name] if whole_rows else [*self._subjects, *self.per]
         self.for_metrics = [each for each in dict.fromkeys(read_by_metrics) if each not in self.targets]
         others = [*self.context, *self.for_metrics, *filter(None, [self.id])]
-        self.others = [each for each in dict.fromkeys(others) if each not in self.features]
+        features = set(self.features)
+        self.others = [each for each in dict.fromkeys(others) if each not in features]
         self._check()
 
     @property

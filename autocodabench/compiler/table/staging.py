@@ -23,6 +23,7 @@ from autocodabench.core.spreadsheets import Nested
 from autocodabench.core.text import listing, printable
 from autocodabench.spec.model import Spec
 
+BLOCK_SIZE = 500_000  # of the rows that are in memory at once: their cells and characters
 PROSE_WORDS = 5  # a column whose usual cell has this many is more likely free text than categories
 
 
@@ -93,6 +94,7 @@ class _Stage:
         self.roles = roles = Roles(spec, tables, whole_rows=whole_rows)
         self.notes += roles.notes
         self.staged = [*roles.features, *roles.others]
+        self._is_staged = set(self.staged)
         self.positions = [column.position for column in roles.used]
         self.input_files = {each: FileColumn(each) for each in roles.files if each in self.staged}
         self.files = dict(self.input_files)
@@ -109,15 +111,17 @@ class _Stage:
     def survey(self) -> None:
         unnamed = self._unnamed_columns()
         has_rows = False
+        block: list[TableRow] = []
+        size = 0
         for row in self.tables.rows(self.positions):
             if not has_rows and self.spec.ids:
                 self._refuse_unmarked_paths(row)
             has_rows = True
-            for column in self.plain:
-                if isinstance(row.cells[column.position], Nested):
-                    self.lists.add(column)
-                else:
-                    column.see(row.cells[column.position], row.place)
+            block.append(row)
+            size += len(row.cells) + len("".join(row.cells))
+            if size >= BLOCK_SIZE:
+                self._see_block(block)
+                block, size = [], 0
             for files in self.input_files.values():
                 files.see(row)
             self.targets.see(row)
@@ -127,6 +131,7 @@ class _Stage:
                 if row.cells[position]:
                     cause = f"column {position + 1} has data but no name, as under a header of two rows"
                     raise self.tables.first.error(self.tables.first.header_line, cause, ONE_HEADER_ROW)
+        self._see_block(block)
         for column in self.roles.targets:
             if not has_rows or (column.marks and not column.filled):
                 raise self._no_targets(self.tables.first, column)
@@ -158,6 +163,9 @@ class _Stage:
         ids = roles.id and Ids(roles.id, name_files=roles.targets[0] in self.files)
         sides = roles.group and Sides(roles.group.name)
         giveaways = Giveaways(self.spec.task, roles.id, roles.group, self._categories())
+        positions = [column.position for column in self.staged]
+        as_they_are = {column for column in self.plain if column.is_plain_already and column is not roles.time}
+        rewritten = [(place, column) for place, column in enumerate(self.staged) if column not in as_they_are]
         with path.open("w", encoding="utf-8") as file:
             for row in self.tables.rows(self.positions):
                 target = self.targets.value(row)
@@ -170,7 +178,9 @@ class _Stage:
                 giveaways.see(row, target)
                 if sides and roles.group and len(sizes) > 1 and self.spec.task != "forecasting":
                     sides.see(row, self._marker(roles.group, row), row.cells[roles.group.position])
-                cells = [self._cell(column, row) for column in self.staged]
+                cells = [row.cells[position] for position in positions]
+                for place, column in rewritten:
+                    cells[place] = self._cell(column, row)
                 file.write(json.dumps([target, self._marker(roles.key, row), cells]) + "\n")
                 secret.update(json.dumps(self._wherever_it_lies(target, cells)).encode() if self.spec.ids else b"")
                 sizes[row.table] += 1
@@ -182,6 +192,18 @@ class _Stage:
         doubts = [*giveaways.doubts(), *self.targets.doubts, *self._unmarked_text()]
         return self._described(dropped.total(), sizes, secret.hexdigest(), doubts)
 
+    def _see_block(self, rows: list[TableRow]) -> None:
+        """Column by column, which is several times quicker than cell by cell."""
+        all_places = [row.place for row in rows]
+        for column in self.plain:
+            cells = [row.cells[column.position] for row in rows]
+            places = all_places
+            if Nested in set(map(type, cells)):
+                self.lists.add(column)
+                places = [place for place, cell in zip(places, cells, strict=True) if not isinstance(cell, Nested)]
+                cells = [cell for cell in cells if not isinstance(cell, Nested)]
+            column.see_all(cells, places)
+
     def _described(self, dropped: int, sizes: list[int], secret: str, doubts: list[Doubt]) -> Staged:
         roles = self.roles
         has_groups = roles.group and self.spec.split.kind == "grouped"
@@ -191,7 +213,7 @@ class _Stage:
             features=_names(roles.features),
             text=_names(self._categories()),
             many_valued=[column.name for column in self._categories() if len(column.values) > MAX_CATEGORIES],
-            has_gaps=any(column.gaps for column in roles.features if column in self.plain),
+            has_gaps=any(column.gaps for column in self._plain_features()),
             dropped_rows=dropped,
             groups=self.names[roles.group].count if roles.group and has_groups else 0,
             notes=list(map(printable, self.notes)),
@@ -212,7 +234,11 @@ class _Stage:
         )
 
     def _categories(self) -> list[TableColumn]:
-        return [column for column in self.roles.features if column in self.plain and not column.numeric]
+        return [column for column in self._plain_features() if not column.numeric]
+
+    def _plain_features(self) -> list[TableColumn]:
+        plain = set(self.plain)
+        return [column for column in self.roles.features if column in plain]
 
     def _refuse_unmarked_paths(self, row: TableRow) -> None:
         """As text, a path would ship without its file, and often with the label in it."""
@@ -245,7 +271,7 @@ class _Stage:
             return not column.has_dates
         is_marker = self.spec.ids and column is self.roles.group  # 1.1 and 1.10 are two groups
         is_whole = column.first.keys() <= {"whole"}
-        return column in self.staged and not column.has_codes and (is_whole or not is_marker)
+        return column in self._is_staged and not column.has_codes and (is_whole or not is_marker)
 
     def _cell(self, column: TableColumn, row: TableRow) -> str:
         cell = row.cells[column.position]

@@ -65,6 +65,9 @@ class Table:
         self.header = [" ".join(name.split()) for name in self._header_cells]
         if len(self.header) > MAX_COLUMNS:
             raise InputError(f"{path.name} has over {MAX_COLUMNS:,} columns. Leave some out.")
+        self._positions: dict[str, list[int]] = {}  # by the folded name
+        for position, name in enumerate(self.header):
+            self._positions.setdefault(folded(name), []).append(position)
         free_text = set(map(folded, source.text))
         self._as_written = {position for position, name in enumerate(self.header) if folded(name) in free_text}
         self._above, self._below = top[:index], top[index + 1 :]
@@ -88,8 +91,8 @@ class Table:
         return Table(self.path, self._source, encoding, takes_lists=self._takes_lists)
 
     def position(self, name: str) -> int:
-        found = [index for index, each in enumerate(self.header) if each == name]
-        found = found or [index for index, each in enumerate(self.header) if folded(each) == folded(name)]
+        alike = self._positions.get(folded(name), [])
+        found = [index for index in alike if self.header[index] == name] or alike
         if len(found) > 1:
             raise InputError(f"{self.path.name} has {len(found)} columns named '{name}'. Rename all but one.")
         if not found:
