@@ -118,13 +118,13 @@ class CheckProgress:
         result = BundleResult()
         if self.given:
             self.given.competition.describe_in(result)
-        if self.given and self.image:
-            result.findings += image_change(self.given.competition, self.image)
+        last_image = self.bench.copy.image if self.bench else self.image  # a repair may have chosen another
+        if self.given and last_image:
+            result.findings += image_change(self.given.competition, last_image, makes_a_zip=True)
         if self.given and self.bench:
             result.findings += omission_findings(self.given.files, self.given.competition)
         if self.bench:
             describe_proofs(result, self.bench, self.zipped, interrupted=interrupted)
-        last_image = self.bench.copy.image if self.bench else self.image  # a repair may have chosen another
         describe_tools(result, last_image, self.assistant)
         self.audited.describe_in(result)
         return result

@@ -43,11 +43,11 @@ def _unfit_for_the_worker(image: Image) -> list[Finding]:
     return found
 
 
-def image_change(competition: Competition, image: Image) -> list[Finding]:
+def image_change(competition: Competition, image: Image, *, makes_a_zip: bool = False) -> list[Finding]:
     if image.name == competition.image:
         return []
     message = f"This ran in {image.name}, not in the declared {competition.image}, which is not proven."
-    fix = "A zip from this run names the image that passed."
+    fix = "A zip from this run names the image that passed." if makes_a_zip else "Run it in that one too, if you can."
     return [finding("image-changed", message, fix, line=competition.image_line)]
 
 

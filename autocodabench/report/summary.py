@@ -142,9 +142,8 @@ def _describe(result: Result, summary: Summary) -> None:
 def _tools(result: ImageResult, summary: Summary) -> None:
     summary.add_facts({"Image": result.docker_image})
     if usage := result.usage:
-        tokens = usage.input_tokens + usage.output_tokens
-        cost = "" if usage.cost is None else f", ${usage.cost:.2f}"
-        summary.add_facts({"Model": f"{usage.model}: {usage.requests} requests, {tokens:,} tokens{cost}"})
+        spent = spending(usage.input_tokens + usage.output_tokens, usage.cost) or "0 tokens"
+        summary.add_facts({"Model": f"{usage.model}: {usage.requests} requests, {spent}"})
 
 
 @_describe.register
