@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+_MAX_DEPTH, _MAX_PATH = 60, 3000  # of a folder that stays where a container made it
+
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
@@ -82,7 +84,7 @@ def remove(path: Path) -> None:
             shutil.rmtree(path)
 
 
-def scrub(folder: Path, max_depth: int = 60) -> list[str]:
+def scrub(folder: Path) -> list[str]:
     """Make what a container wrote safe to read: delete links, pipes and devices, and return their names."""
     removed = []
     pending = [(folder, 0)]
@@ -96,7 +98,7 @@ def scrub(folder: Path, max_depth: int = 60) -> list[str]:
             elif not entry.is_dir(follow_symlinks=False):
                 path.unlink()
                 removed.append(path.relative_to(folder).as_posix())
-            elif depth < max_depth and len(entry.path) < 3000:
+            elif depth < _MAX_DEPTH and len(entry.path) < _MAX_PATH:
                 pending.append((path, depth + 1))
             else:  # lifted out, so that no later walk meets a path too deep for the system
                 _let_owner_in(path, stat.S_IRWXU)

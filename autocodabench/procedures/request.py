@@ -14,7 +14,6 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.results import Record, Result
 from autocodabench.core.runs.choosing import Work, folder_for
-from autocodabench.core.runs.folder import default_folder
 from autocodabench.core.settings import settings, size_in_bytes
 from autocodabench.core.working_folder import pass_over_if_inside
 from autocodabench.procedures.inputs import digest_of, path_of, require_utf8
@@ -67,7 +66,8 @@ class Request(Record):
 
     @property
     def name(self) -> str:
-        return default_folder(path_of(getattr(self, self.paths[0]))).name
+        source = path_of(getattr(self, self.paths[0])).resolve()
+        return (source.stem if source.is_file() else source.name) or "runs"
 
     @property
     def folder(self) -> Path:

@@ -24,11 +24,6 @@ from autocodabench.core.text import listing
 log = logging.getLogger("autocodabench")
 
 
-def default_folder(source: Path, suffix: str = "") -> Path:
-    source = source.resolve()
-    return Path("runs", (source.stem if source.is_file() else source.name) + suffix)
-
-
 def is_final(result: dict[str, Any]) -> bool:
     """An error of the machine, or a model's limit, leaves work that the same command can take up."""
     usage = result.get("usage")
