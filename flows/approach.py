@@ -1,6 +1,6 @@
 """Approach: one experiment, iterating against a hidden grader within a time budget."""
 
-from autocodabench.core.results import ApproachResult
+from autocodabench.core.experiment_results import ApproachResult
 from autocodabench.experiments.approach import Approach
 from autocodabench.procedures.experiment_requests import ApproachRequest
 from autocodabench.procedures.experiments import ApproachProgress, choose_image, experimenter_for

@@ -3,7 +3,8 @@
 from autocodabench.batch.request import BatchProgress, BatchRequest
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.commands import IN_MANIFESTS
-from autocodabench.core.results import BatchResult, Result
+from autocodabench.core.batch_results import BatchResult
+from autocodabench.core.results import Result
 from autocodabench.procedures.request import Request
 from flows import flow_named
 from tasks.alerts import alert_if_it_cannot_run

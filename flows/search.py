@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from autocodabench.core.results import ExperimentResult
+from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.procedures.experiment_requests import MAX_SIDE_BY_SIDE, SearchRequest
 from autocodabench.procedures.experiments import SearchProgress, choose_image, is_worth_another_round
 from tasks.defining import flow_of

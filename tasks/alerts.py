@@ -7,9 +7,10 @@ from prefect.events import emit_event
 from prefect.runtime import flow_run
 
 from autocodabench.batch.request import BatchRequest
+from autocodabench.core.batch_results import Change
 from autocodabench.core.endings import in_words, is_cancel, result_of
 from autocodabench.core.errors import ServerFault
-from autocodabench.core.results import Change, RunFailed
+from autocodabench.core.results import RunFailed
 from autocodabench.core.text import shorten, slugify
 from tasks.links import run_page
 

@@ -15,9 +15,10 @@ from autocodabench.batch import changes, rows
 from autocodabench.batch.manifest import Experiment
 from autocodabench.batch.reasons import FIRST_RUN
 from autocodabench.batch.request import LAST, TABLE, BatchProgress, BatchRequest, require_passes
+from autocodabench.core.batch_results import BatchResult, Change, Row
 from autocodabench.core.endings import in_words, result_of
 from autocodabench.core.errors import InputError, ProductError, ServerFault, Stopped
-from autocodabench.core.results import BatchResult, Change, Finding, Result, Row, RunFailed
+from autocodabench.core.results import Finding, Result, RunFailed
 from autocodabench.core.stopping import stop_all
 from autocodabench.core.text import shorten
 from autocodabench.procedures.recording import Run

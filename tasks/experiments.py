@@ -6,7 +6,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import wait
 
-from autocodabench.core.results import Comparison, ExperimentResult
+from autocodabench.core.experiment_results import Comparison, ExperimentResult
 from autocodabench.core.settings import settings
 from autocodabench.experiments.approach import SAME_FAILURES, Approach
 from autocodabench.experiments.gpus import GpuPool, require_gpus

@@ -9,8 +9,8 @@ from contextvars import copy_context
 
 import httpx
 
+from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.core.files import write_atomically
-from autocodabench.core.results import ExperimentResult
 from autocodabench.core.text import printable, shorten
 from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.experiments import SearchProgress

@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 
 from autocodabench.codabench.directions import is_timing
+from autocodabench.core.batch_results import BatchResult, Change, Row
 from autocodabench.core.files import write_atomically, write_json
-from autocodabench.core.results import BatchResult, Change, Row
 from autocodabench.core.runs.records import FORMAT, read_model
 from autocodabench.core.text import inert_cell, listing
 

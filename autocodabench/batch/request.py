@@ -9,9 +9,10 @@ from typing import Annotated
 
 from autocodabench.batch.manifest import Experiment, read_manifest
 from autocodabench.batch.reports import REPORTS
+from autocodabench.core.batch_results import BatchResult, Change, Row
 from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
-from autocodabench.core.results import BatchResult, Change, Failure, Finding, Row
+from autocodabench.core.results import Failure, Finding
 from autocodabench.core.text import listing
 from autocodabench.procedures.inputs import path_of
 from autocodabench.procedures.options import Argument, Option

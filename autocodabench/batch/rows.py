@@ -8,9 +8,11 @@ from autocodabench.batch.manifest import Experiment
 from autocodabench.batch.reasons import why_due, why_it_runs
 from autocodabench.batch.reports import keep_report
 from autocodabench.batch.request import BatchRequest
+from autocodabench.core.batch_results import Row
 from autocodabench.core.errors import InputError, MachineError
+from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.core.memo import remembering
-from autocodabench.core.results import BundleResult, ExperimentResult, Finding, ReformatResult, Result, Row
+from autocodabench.core.results import BundleResult, Finding, ReformatResult, Result
 from autocodabench.core.runs.folder import RunFolder
 from autocodabench.core.runs.records import read_record
 from autocodabench.core.settings import settings

@@ -8,9 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from typing import Protocol
 
+from autocodabench.core.experiment_results import NOT_ENDED, Standing, timeline_from
 from autocodabench.core.files import write_atomically
 from autocodabench.core.findings import finding
-from autocodabench.core.results import NOT_ENDED, Finding, Standing, timeline_from
+from autocodabench.core.results import Finding
 from autocodabench.core.text import printable, shorten, spending
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.gpu_runs import GpuRuns

@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from autocodabench.core.experiment_results import PreflightCheck
 from autocodabench.core.files import hash_values, write_json
 from autocodabench.core.findings import finding
-from autocodabench.core.results import Finding, PreflightCheck, Record
+from autocodabench.core.results import Finding, Record
 from autocodabench.core.runs.records import FORMAT, read_model
 from autocodabench.core.text import shorten
 from autocodabench.experiments.grader import Candidate, Graded, Grader

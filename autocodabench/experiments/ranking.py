@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from autocodabench.core.experiment_results import Standing
 from autocodabench.core.files import write_atomically
-from autocodabench.core.results import Failure, Finding, Standing
+from autocodabench.core.results import Failure, Finding
 from autocodabench.experiments.ledger import BEST, Entry
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.setup import Setup

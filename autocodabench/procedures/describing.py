@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from autocodabench.audit.exposure import exposure_table
 from autocodabench.codabench.bundle.competition import Competition
+from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.core.findings import finding
-from autocodabench.core.results import BundleResult, ExperimentResult, Finding, ImageResult
+from autocodabench.core.results import BundleResult, Finding, ImageResult
 from autocodabench.proof.workbench import Workbench, Zipped
 from autocodabench.sandbox.image_names import WORKER_PLATFORM, is_root
 from autocodabench.sandbox.protocol import Image

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from autocodabench.core.digests import data_digest, sizes_and_times
 from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
+from autocodabench.core.experiment_results import ApproachResult, ExperimentResult
 from autocodabench.core.files import hash_values
-from autocodabench.core.results import ApproachResult, ExperimentResult
 from autocodabench.core.runs.choosing import Work
 from autocodabench.core.runs.places import WORKSPACE
 from autocodabench.core.text import slugify

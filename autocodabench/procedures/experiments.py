@@ -4,8 +4,9 @@ import logging
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from autocodabench.core.experiment_results import ApproachResult, Comparison, ExperimentResult
 from autocodabench.core.findings import finding
-from autocodabench.core.results import ApproachResult, Comparison, ExperimentResult, Failure
+from autocodabench.core.results import Failure
 from autocodabench.experiments.approach import Approach, Experimenter
 from autocodabench.experiments.gpus import GpuPool, driver_count
 from autocodabench.experiments.preflight import Preflight

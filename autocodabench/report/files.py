@@ -7,7 +7,8 @@ from uuid import UUID
 
 from autocodabench.codabench.bundle.archive import write_zip
 from autocodabench.codabench.bundle.tree import Tree
-from autocodabench.core.results import BatchResult, Result
+from autocodabench.core.batch_results import BatchResult
+from autocodabench.core.results import Result
 from autocodabench.core.runs.downloads import keep_content, keep_list
 
 # The keys of a result that name such a file, and what a link to it is called.

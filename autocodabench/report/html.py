@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from autocodabench.core.results import Attempt, ExperimentResult, PhaseRow, Result, SolutionRun, Standing
+from autocodabench.core.experiment_results import ExperimentResult, Standing
+from autocodabench.core.results import Attempt, PhaseRow, Result, SolutionRun
 from autocodabench.core.text import spending
 from autocodabench.report.files import offered_by
 from autocodabench.report.notebook import cells_of, tail

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from autocodabench.compiler.rendering import as_cell
-from autocodabench.core.results import BatchResult, Finding, Result
+from autocodabench.core.batch_results import BatchResult
+from autocodabench.core.results import Finding, Result
 from autocodabench.report.files import Offered
 from autocodabench.report.summary import Summary, Words, heading_of, number_text, scores_text, summarise, with_its_fix
 

@@ -3,7 +3,7 @@
 import math
 from html import escape
 
-from autocodabench.core.results import Standing, timeline_from
+from autocodabench.core.experiment_results import Standing, timeline_from
 
 MAX_LINES = 14
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]

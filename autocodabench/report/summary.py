@@ -7,16 +7,14 @@ from functools import singledispatch
 from pathlib import Path
 
 from autocodabench.compiler.templates.plot import BarChart
+from autocodabench.core.batch_results import BatchResult, Row
+from autocodabench.core.experiment_results import NOT_ENDED, ApproachResult, ExperimentResult
 from autocodabench.core.rank_results import RankResult
 from autocodabench.core.results import (
-    NOT_ENDED,
-    ApproachResult,
-    BatchResult,
     BundleResult,
     CleanResult,
     CompetitionResult,
     Decision,
-    ExperimentResult,
     Finding,
     ImageResult,
     Interval,
@@ -26,7 +24,6 @@ from autocodabench.core.results import (
     ReformatResult,
     Result,
     Reused,
-    Row,
     ScoreResult,
     Scores,
     SolutionRun,

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from autocodabench.batch.changes import changes_since, remember, rows_in
-from autocodabench.core.results import Comparison, Row
+from autocodabench.core.batch_results import Row
+from autocodabench.core.experiment_results import Comparison
 
 LAST = Path("last_batch.json")
 

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 from autocodabench.batch.changes import write_table
 from autocodabench.batch.rows import row_of
+from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.findings import finding
-from autocodabench.core.results import BatchResult, ReformatResult
+from autocodabench.core.results import ReformatResult
 from autocodabench.report.summary import summarise
 
 

@@ -14,9 +14,10 @@ from autocodabench.batch.changes import changes_since
 from autocodabench.codabench.pulled import pulled_around
 from autocodabench.codabench.site.tokens import find_token
 from autocodabench.commands import COMMANDS
+from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
-from autocodabench.core.results import BatchResult, Usage
+from autocodabench.core.results import Usage
 from autocodabench.core.runs.downloads import kept_files
 from autocodabench.core.runs.records import read_model, read_record
 from autocodabench.experiments.budget import Budget

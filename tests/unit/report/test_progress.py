@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autocodabench.core.results import Standing
+from autocodabench.core.experiment_results import Standing
 from autocodabench.report.progress import labels_of, progress_plot, ticks
 
 
