@@ -40,7 +40,7 @@ COMMANDS = {
     ),
     "build": Command(
         "Write a bundle from a plan, prove it and zip it.",
-        "autocodabench.procedures.build:BuildRequest",
+        "autocodabench.procedures.build_request:BuildRequest",
         "flows.build:build",
         deployment="build-a-bundle",
     ),

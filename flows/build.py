@@ -6,14 +6,9 @@ from autocodabench.audit.accepting import FailOn
 from autocodabench.codabench.releases import CURRENT, Release
 from autocodabench.core.results import BundleResult
 from autocodabench.procedures.auditing import require_no_warnings
-from autocodabench.procedures.build import (
-    BuildProgress,
-    BuildRequest,
-    choose_image,
-    needs_answers,
-    open_bench,
-    require_understood,
-)
+from autocodabench.procedures.build import choose_image, needs_answers, open_bench, require_understood
+from autocodabench.procedures.build_progress import BuildProgress
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.passed_zips import remember_zip
 from autocodabench.procedures.pasted import plan_path
 from tasks.bundles import (

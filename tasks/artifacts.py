@@ -17,8 +17,8 @@ from prefect.artifacts import (
 from autocodabench.compiler.rendering import as_cell
 from autocodabench.core.errors import ServerFault
 from autocodabench.core.results import Finding, Result
+from autocodabench.report.describing import summarise
 from autocodabench.report.markdown import as_markdown, findings_as_markdown, plot_as_markdown
-from autocodabench.report.summary import summarise
 from tasks.form import in_form_words
 from tasks.links import links_to
 from tasks.outages import outages

@@ -3,7 +3,7 @@
 from prefect.futures import as_completed
 
 from autocodabench.core.results import Failure
-from autocodabench.procedures import auditing, build, check
+from autocodabench.procedures import auditing, authoring, build, check
 from autocodabench.proof.workbench import Workbench, Zipped
 from tasks.artifacts import progress_bar
 from tasks.retrying import AttemptFailed, start_until_passed, step
@@ -12,8 +12,8 @@ lock_plan = step(build.lock_plan)
 answer_questions = step(build.answer_questions)
 find_data = step(build.find_data)
 write_bundle = step(build.write_bundle)
-equip_author = step(build.equip_author)
-write_with_model = step(build.write_with_model)
+equip_author = step(authoring.equip_author)
+write_with_model = step(authoring.write_with_model)
 require_valid = step(check.require_valid)
 copy_bundle = step(check.copy_bundle)
 probe_scorers = step(auditing.probe_scorers)

@@ -11,12 +11,15 @@ from autocodabench.core.errors import ToolRefused
 from autocodabench.core.files import remove
 from autocodabench.core.results import BundleResult, Failure
 from autocodabench.procedures import build, given_bundle, score
+from autocodabench.procedures.authoring import equip_author
+from autocodabench.procedures.build_progress import BuildProgress
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.chosen_task import ChosenTask
 from autocodabench.procedures.recording import Renderer, Run, recording
 from autocodabench.proof.locked_plan import LockedPlan
 
 
-class _AgentBuild(build.BuildRequest):
+class _AgentBuild(BuildRequest):
     @property
     def identities(self) -> tuple[str, ...]:
         """Opening the run again keeps the agent's files."""
@@ -26,8 +29,8 @@ class _AgentBuild(build.BuildRequest):
 class _OpenBuild:
     """A build that stays open between tool calls."""
 
-    def __init__(self, request: build.BuildRequest, render: Renderer) -> None:
-        self.done = done = build.BuildProgress(request)
+    def __init__(self, request: BuildRequest, render: Renderer) -> None:
+        self.done = done = BuildProgress(request)
         with ExitStack() as opening:
             self.run: Run[BundleResult] = opening.enter_context(recording(request, done, render))
             done.locked = LockedPlan(self.run.folder, request.plan_file, request.plan_text, request.given.reading)
@@ -35,7 +38,7 @@ class _OpenBuild:
             build.require_understood(done)
             sources = build.find_data(request, done.locked)
             done.image = build.choose_image(self.run, request, done.reading)
-            done.author = self.tools = build.equip_author(self.run, request, done.locked, sources, done.image, None)
+            done.author = self.tools = equip_author(self.run, request, done.locked, sources, done.image, None)
             done.bench = self.tools.bench
             self._open = opening.pop_all()
             return
@@ -51,7 +54,7 @@ class RunTools:
     def __init__(self, render: Renderer) -> None:
         self._render = render
         self._build: _OpenBuild | None = None
-        self._last: build.BuildRequest | None = None
+        self._last: BuildRequest | None = None
 
     def author_tools(self) -> AuthorTools:
         return self._current().tools

@@ -9,10 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from autocodabench.core.experiment_results import ExperimentResult, Standing
 from autocodabench.core.results import Attempt, PhaseRow, Result, SolutionRun
 from autocodabench.core.text import spending
+from autocodabench.report.describing import summarise
 from autocodabench.report.files import offered_by
 from autocodabench.report.notebook import cells_of, tail
 from autocodabench.report.pages import preview_of
-from autocodabench.report.summary import Words, grouped, heading_of, scores_text, summarise
+from autocodabench.report.summary import Words, grouped, heading_of, scores_text
 
 _environment = Environment(
     loader=FileSystemLoader(Path(__file__).parent),

@@ -8,8 +8,9 @@ from pathlib import Path
 from autocodabench.compiler.rendering import as_cell
 from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.results import Finding, Result
+from autocodabench.report.describing import summarise
 from autocodabench.report.files import Offered
-from autocodabench.report.summary import Summary, Words, heading_of, number_text, scores_text, summarise, with_its_fix
+from autocodabench.report.summary import Summary, Words, heading_of, number_text, scores_text, with_its_fix
 
 MAX_ITEMS = 200
 NAMING = ("solution", "task", "approach_id", "entry", "name")  # the columns that say whose scores these are

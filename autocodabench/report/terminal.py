@@ -4,7 +4,8 @@ import typer
 
 from autocodabench.core.results import Decision, Finding, Question, Result, SolutionRun
 from autocodabench.core.text import printable
-from autocodabench.report.summary import grouped, heading_of, scores_text, summarise
+from autocodabench.report.describing import summarise
+from autocodabench.report.summary import grouped, heading_of, scores_text
 
 MAX_FINDINGS = 100
 MAX_DIFF_LINES = 200

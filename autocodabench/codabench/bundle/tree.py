@@ -14,14 +14,13 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from autocodabench.core.clutter import is_clutter
 from autocodabench.core.errors import InputError, LimitExceeded
-from autocodabench.core.files import hash_values, is_partial
-from autocodabench.core.runs.ownership import Ownership
-from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, SCRATCH
+from autocodabench.core.files import hash_values
+from autocodabench.core.runs.traces import run_files_in, without_emptied
 
 MAX_FILES = 1_000_000
 MAX_DEPTH = 64
@@ -181,31 +180,6 @@ def bytes_entry(content: bytes) -> Entry:
 
 def file_entry(path: Path | str) -> Entry:
     return Entry(os.stat(path).st_size, lambda: open(path, "rb"))
-
-
-def run_files_in(root: Path, folder: str, listed: list[str]) -> set[str]:
-    """What runs have written into a folder with these entries. It is no part of an input that lies around it."""
-    if RUN_LOCK not in listed:
-        return set()
-    place = root / folder
-    revisions = [path for path in place.glob("revisions/*") if (path / "run.json").is_file()]
-    names = [RUN_LOCK, OWNERSHIP, SCRATCH, "run.json", *Ownership(place).names]
-    names += [f"revisions/{path.name}" for path in revisions]
-    names += [name for name in listed if is_partial(name)]
-    return {posixpath.join(folder, name) for name in names}
-
-
-def without_emptied(folders: list[str], files: list[str], run_files: set[str]) -> list[str]:
-    """Drop the folders that are there only for the sake of runs."""
-    run_folders = {posixpath.dirname(name) for name in run_files if posixpath.basename(name) == RUN_LOCK}
-    inside_runs = tuple(f"{folder}/" for folder in run_folders if folder)
-    around_runs = {str(parent) for folder in run_folders for parent in PurePosixPath(folder).parents}
-    holding_files = {posixpath.dirname(name) for name in files}
-    return [
-        folder
-        for folder in folders
-        if folder in holding_files or not (folder in around_runs or f"{folder}/".startswith(inside_runs))
-    ]
 
 
 def _with_clutter_apart(label: str, entries: dict[str, Entry], folders: list[str], links: list[str]) -> Tree:

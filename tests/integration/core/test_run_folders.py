@@ -17,7 +17,7 @@ from run_folders import replace_keeping_size_and_time
 from autocodabench.codabench.checks import schedule
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.runs.records import OWNERSHIP
-from autocodabench.procedures.build import BuildRequest
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.validate import validate
 from flows.approach import approach
 from flows.build import build

@@ -14,7 +14,8 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.results import Deviation
 from autocodabench.core.runs.folder import open_run
-from autocodabench.procedures.build import BuildProgress, BuildRequest
+from autocodabench.procedures.build_progress import BuildProgress
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.recording import recording
 from autocodabench.proof.locked_plan import LockedPlan
 from autocodabench.proof.workbench import Workbench

@@ -9,7 +9,7 @@ from autocodabench.batch.rows import row_of
 from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.findings import finding
 from autocodabench.core.results import ReformatResult
-from autocodabench.report.summary import summarise
+from autocodabench.report.describing import summarise
 
 
 def row(name, port, severity=None):

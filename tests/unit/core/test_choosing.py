@@ -8,7 +8,7 @@ from threading import Barrier
 import pytest
 from helpers import CASES, tiny_bundle, write
 
-from autocodabench.procedures.build import BuildRequest
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.check import CheckRequest
 from autocodabench.procedures.experiment_requests import ApproachRequest, SearchRequest
 from autocodabench.procedures.pasted import plan_path

@@ -9,7 +9,8 @@ from builds import PLANS
 from helpers import cli, ids, write
 
 from autocodabench.core.errors import InputError
-from autocodabench.procedures.build import BuildRequest, needs_answers
+from autocodabench.procedures.build import needs_answers
+from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.pasted import plan_path
 from autocodabench.procedures.show_spec import show_spec
 from autocodabench.procedures.understanding import Given
