@@ -20,10 +20,11 @@ def an_install_outside_the_checkout_builds_a_zip_and_serves(source, prefect_serv
     pins = ["--constraints", ROOT / "requirements.txt"] if source != "git" else []
     subprocess.run([UV, "pip", "install", "--quiet", "--python", "env/bin/python", *pins, package], check=True)
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    subprocess.run(["env/bin/autocodabench", "init", "plan"], check=True, env=env)
+    example, given = (["plan"], "plan.md") if source == "wheel" else (["spec", "images"], "images/spec.yaml")
+    subprocess.run(["env/bin/autocodabench", "init", *example], check=True, env=env)
     for command in (["env/bin/autocodabench"], ["env/bin/python", "-m", "flows.run"]):
         force = ["--force"] if source != "wheel" else []
-        built = json.loads(subprocess.check_output([*command, "build", "plan.md", "--json", *force], env=env))
+        built = json.loads(subprocess.check_output([*command, "build", given, "--json", *force], env=env))
         assert Path(built["zip_path"]).is_file()
     assert any(Path("env").rglob("agents/prompts/author.md")) and any(Path("env").rglob("recipe/Dockerfile"))
     if source != "wheel":  # one at a time: two that serve the same deployments would take each other's runs

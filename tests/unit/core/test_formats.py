@@ -19,6 +19,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import Usage
 from autocodabench.core.runs.downloads import kept_files
+from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.records import read_model, read_record
 from autocodabench.experiments.budget import Budget
 from autocodabench.experiments.ledger import Ledger
@@ -28,6 +29,7 @@ from autocodabench.procedures.passed_zips import unread_sentences
 from autocodabench.publishing import journal
 from autocodabench.publishing.images import name_for_the_site
 from autocodabench.ranking.records import HALVES, SCORE, EntryHalves, EntryScore, read_kept
+from autocodabench.sandbox.reuse.store import Slot
 
 SAMPLES = CASES / "formats" / "1"
 SITE = "https://codabench.example.org"
@@ -101,6 +103,21 @@ def test_a_pulled_competition_loses_nothing():
     _, pulled = pulled_around(SAMPLES / "pull")
     stored = read_record(SAMPLES / "pull/pulled.json")
     assert pulled.model_dump(include=set(stored)) == stored
+
+
+def test_a_kept_step_opens_whole():
+    folder = shutil.copytree(SAMPLES / "step", Path("step"))
+    (folder / "0/scores.json").chmod(0o644)  # a checkout's permissions follow the umask
+    slot = Slot(folder)
+    stored = read_record(SAMPLES / "step/step.json")
+    assert slot.read().model_dump() == stored and stored["facts"]["exit_code"] == 0
+
+
+def test_a_list_of_what_runs_wrote_still_shows_an_edit():
+    folder = shutil.copytree(SAMPLES / "owned", Path("run"))
+    assert Ownership(folder).edits("bundles/tiny") == []
+    write(folder, {"bundles/tiny/terms.md": "Edited."})
+    assert Ownership(folder).edits("bundles/tiny") == ["bundles/tiny/terms.md"]
 
 
 def test_a_transcript_replays():
