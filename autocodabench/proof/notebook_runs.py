@@ -13,7 +13,7 @@ from autocodabench.core.results import Finding, Record
 from autocodabench.core.settings import settings
 from autocodabench.proof.notebook_zips import ZipWatch
 from autocodabench.sandbox.protocol import Mount, Program
-from autocodabench.sandbox.reuse.store import Slot
+from autocodabench.sandbox.reuse.store import MAX_BYTES, Slot
 
 _RUNNER = ("notebook*.py", "ipython*.txt", "inside/*.py")  # our own part in how a notebook fares
 _EXECUTED = "executed.ipynb"
@@ -62,6 +62,8 @@ def _run(worker: Worker, folder: Path, place: str, copy: Path) -> NotebookRun:
 def _keep(slot: Slot, ran: NotebookRun, folder: Path, copy: Path, scratch: Path) -> None:
     slot.empty()
     if ran.error or not all((folder / name).is_file() for name in ran.zips):  # a link has been deleted by now
+        return
+    if sum((folder / name).stat().st_size for name in ran.zips) > MAX_BYTES:
         return
     left = Path(tempfile.mkdtemp(dir=scratch))
     shutil.copyfile(copy, left / _EXECUTED)

@@ -75,6 +75,8 @@ class StepStore:
     """One run's use of the store."""
 
     def __init__(self, path: Path, engine: str) -> None:
+        if path.is_symlink() or path.is_file():  # not ours, and what lies behind a link must never be cleared
+            path.unlink()
         self._path = path
         self._conditions = (__version__, RULES, engine, _own_secret())
         self._lock = threading.Lock()

@@ -168,3 +168,10 @@ def test_steps_that_came_with_someone_elses_folder_are_not_believed(monkeypatch)
     runs_of(sandbox)
     monkeypatch.setenv("AUTOCODABENCH_HOME", str(Path("another-home").absolute()))
     assert runs_of(sandbox) == 1
+
+
+def test_nothing_is_cleared_behind_a_link():
+    mine = write("mine", {"thesis.txt": "My only copy."})
+    Path("steps").symlink_to(mine)
+    StepStore(Path("steps"), "an engine").drop_unused()
+    assert (mine / "thesis.txt").is_file()
