@@ -16,6 +16,7 @@ from run_folders import replace_keeping_size_and_time
 
 from autocodabench.codabench.checks import schedule
 from autocodabench.core.errors import InputError, MachineError
+from autocodabench.core.runs.places import STEPS
 from autocodabench.core.runs.records import OWNERSHIP
 from autocodabench.procedures.build_request import BuildRequest
 from autocodabench.procedures.validate import validate
@@ -36,6 +37,7 @@ def contents(folder):
 def as_first_release(folder):
     for record in Path(folder).rglob(OWNERSHIP):
         record.unlink()
+        shutil.rmtree(record.with_name(STEPS), ignore_errors=True)  # it kept none either
 
 
 def test_build_refuses_to_write_over_another_plan():
