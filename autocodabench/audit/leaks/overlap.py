@@ -32,11 +32,14 @@ def shared_rows(test: Paired, file: File, training: Sheet) -> Finding | None:
     read = plain if training.is_whole and test.sheet.is_whole else str
     tested = list(_inputs(test.sheet, [at for at, _ in pairs], read))
     sample = list(_inputs(training, [at for _, at in pairs], read))
-    wanted = {*tested, *sample}
-    trained = Counter(sample if training.is_whole else [])
-    for piece in [] if training.is_whole else pieces_of(file):
-        if len(piece.names) == len(training.names):
-            trained.update(each for each in _inputs(piece, [at for _, at in pairs], read) if each in wanted)
+    trained: Counter[int] = Counter()
+    if training.is_whole:
+        trained.update(sample)
+    else:
+        wanted = {*tested, *sample}
+        for piece in pieces_of(file):
+            if len(piece.names) == len(training.names):
+                trained.update(each for each in _inputs(piece, [at for _, at in pairs], read) if each in wanted)
     shared = sum(each in trained for each in tested)
     # Where inputs take few values, training rows repeat each other as often.
     by_chance = sum(trained[each] > 1 for each in sample) / len(sample)

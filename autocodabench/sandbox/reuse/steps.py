@@ -41,8 +41,12 @@ class Reuse:
         `conditions` are what else the step depends on; without any, that is its time limit.
         """
         slot = self.slot(sandbox, program, conditions or program.seconds, known)
-        kept = slot.read() if slot else None
-        if slot and kept and _stands_for(kept.facts, program, failure_too=failure_too):
+        if slot is None:
+            self.note(step)
+            return sandbox.run(program)
+
+        kept = slot.read()
+        if kept and _stands_for(kept.facts, program, failure_too=failure_too):
             for number, output in enumerate(outputs):
                 _put_back(slot.folder(number), output)
             self.note(step, kept)
@@ -50,9 +54,9 @@ class Reuse:
 
         outcome = sandbox.run(program)
         self.note(step)
-        if slot and outcome.ending == "exited" and outcome.exit_code < _SIGNALS_FROM:
+        if outcome.ending == "exited" and outcome.exit_code < _SIGNALS_FROM:
             slot.keep({field: getattr(outcome, field) for field in _KEPT_FIELDS}, outputs)
-        elif slot:
+        else:
             slot.empty()
         return outcome
 
