@@ -4,8 +4,10 @@ import posixpath
 import shutil
 import stat
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from autocodabench.codabench.bundle.deflating import THREADS, BlockCompressor
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.files import replacing
 
@@ -15,7 +17,7 @@ _PACKED_ALREADY = (".zip", ".gz", ".bz2", ".xz", ".png", ".jpg", ".jpeg", ".parq
 
 def write_zip(tree: Tree, target: Path) -> None:
     occupied = {posixpath.dirname(name) for name in [*tree.files, *tree.folders]}
-    with replacing(target) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with replacing(target) as partial, zipfile.ZipFile(partial, "w") as archive, ThreadPoolExecutor(THREADS) as pool:
         for folder in sorted(tree.folders - occupied):
             archive.writestr(_member(folder + "/", stat.S_IFDIR | 0o755), b"")
         for name, entry in tree.files.items():
@@ -23,9 +25,9 @@ def write_zip(tree: Tree, target: Path) -> None:
             member.file_size = entry.size  # lets zipfile choose the 64-bit form
             if not name.lower().endswith(_PACKED_ALREADY):
                 member.compress_type = zipfile.ZIP_DEFLATED
-            if entry.size >= LARGE_BYTES:
-                member._compresslevel = 1  # type: ignore[attr-defined]  # it has a public name only from Python 3.13
             with tree.open(name) as source, archive.open(member, "w") as packed:
+                if entry.size >= LARGE_BYTES and member.compress_type == zipfile.ZIP_DEFLATED:
+                    packed._compressor = BlockCompressor(pool)  # type: ignore[attr-defined]  # it has no public name
                 shutil.copyfileobj(source, packed, 1024**2)
 
 
