@@ -72,3 +72,5 @@ def test_a_missing_library_is_met_by_another_image_or_named(monkeypatch):
     result = check(str(bundle), repair=True)
     assert result.docker_image == result.deviations[0].change == "autocodabench-test-rarelib:1"
     assert b"test-rarelib:1" in zipfile.ZipFile(result.zip_path).read("competition.yaml")
+    (changed,) = [each for each in result.findings if each.id == "image-changed"]
+    assert "This ran in autocodabench-test-rarelib:1" in changed.message
