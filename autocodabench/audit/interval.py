@@ -4,6 +4,7 @@ It scores random halves of the test set. Their scores spread as those of fresh t
 bootstrap, a half repeats no id, so a scorer that checks ids takes it.
 """
 
+import re
 import statistics
 from pathlib import Path
 
@@ -32,8 +33,8 @@ def interval_of(subject: Subject, predictions: list[Predictions], key: str, logs
     sets = _sets_of(subject, predictions)
     is_grouped = not isinstance(sets, str) and any(each.group_name for each in sets)
     low, high = (scores.get(f"{key}_ci_{end}") for end in ("low", "high"))
-    # A scorer's own bootstrap may draw single rows out of groups, as a compiled one does.
-    if low is not None and high is not None and not is_grouped:
+    # A scorer's own bootstrap may draw single rows out of groups.
+    if low is not None and high is not None and not is_grouped and not _has_another_level(subject, key):
         return _between(unknown, low, high, "by the scorer's own interval")
     if isinstance(sets, str):
         return _lacking(unknown, sets)
@@ -51,6 +52,13 @@ def interval_of(subject: Subject, predictions: list[Predictions], key: str, logs
         return _lacking(unknown, "the scorer gave no comparable scores for halves of the test set")
     method = f"from {len(values)} random halves of {units}"
     return _between(unknown, scores[key] - 2 * spread, scores[key] + 2 * spread, method)
+
+
+def _has_another_level(subject: Subject, key: str) -> bool:
+    """Whether the leaderboard calls the scorer's own interval anything but 95%."""
+    titles = [column.title for column in subject.worker.competition.columns if column.key.startswith(f"{key}_ci_")]
+    levels = re.findall(r"(\d+(?:[.,]\d+)?) ?%", " ".join(titles))
+    return any(float(level.replace(",", ".")) != 95 for level in levels)
 
 
 def _sets_of(subject: Subject, predictions: list[Predictions]) -> list[TestSet] | str:

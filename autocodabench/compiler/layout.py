@@ -12,7 +12,7 @@ from pathlib import Path
 
 from autocodabench.compiler.facts import ID, Doubt, Facts
 from autocodabench.compiler.kinds import kind_of
-from autocodabench.compiler.outputs import has_ids
+from autocodabench.compiler.outputs import has_groups, has_ids
 from autocodabench.compiler.samples import write_sample
 from autocodabench.compiler.sets import Sets, StagedRow
 from autocodabench.compiler.shelves import Shelf, is_packed
@@ -78,7 +78,7 @@ class _SetWriter:
                 write_y([*([id] if y_ids else []), *target_cells])
                 write_id([id])
                 write_row([*(cells[column] for column in self._for_metrics), *target_cells])
-        if number and self._spec.data.group and not self._spec.data.time:  # with a time, a group is a series
+        if number and has_groups(self._spec):
             self._write_groups(number)
         if number and self._spec.submission == "results":
             rows = ((id, row) for _, id, row in self._identified(number))

@@ -17,3 +17,8 @@ def wants_probabilities(spec: Spec, facts: Facts) -> bool:
     in_own_code = any(each.name == "y_score" and each.required for taken in facts.parameters.values() for each in taken)
     is_asked_for = in_calls or in_own_code or spec.output == "probabilities"
     return rules_of(spec.task).estimator == "Classifier" and is_asked_for
+
+
+def has_groups(spec: Spec) -> bool:
+    """Whether the reference data says which test rows belong together. With a time, a group is a series."""
+    return bool(spec.data.group) and not spec.data.time

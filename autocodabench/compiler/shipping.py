@@ -31,7 +31,7 @@ def ship_data(spec: Spec, facts: Facts, choices: Choices, prepared: Path, bundle
     for number, suffix in enumerate(suffixes_of(spec), 1):
         reference = f"reference_data{suffix}"
         ship(reference, y_test=f"y_{number}")
-        if (prepared / f"groups_{number}.csv").is_file():  # no metric reads it, but intervals keep each group whole
+        if (prepared / f"groups_{number}.csv").is_file():  # intervals keep each group whole
             ship(reference, groups_test=f"groups_{number}")
         for name, source in _rows_for_metrics(choices, number).items():
             ship(reference, **{name: f"rows_{source}"})

@@ -11,7 +11,7 @@ from autocodabench.compiler.choices import Choices, choose
 from autocodabench.compiler.code import UnknownName
 from autocodabench.compiler.facts import Facts
 from autocodabench.compiler.kinds import kind_of
-from autocodabench.compiler.outputs import has_ids
+from autocodabench.compiler.outputs import has_groups, has_ids
 from autocodabench.compiler.own_code import OwnCode
 from autocodabench.compiler.pages import page_values
 from autocodabench.compiler.programs import Files, Programs, module_names
@@ -81,6 +81,7 @@ def _template_values(
         "prediction_columns": kind_of(spec.task).prediction_columns(facts, probabilities=choices.probabilities),
         "takes_code": spec.submission == "code",
         "has_ids": has_ids(spec),
+        "has_groups": has_groups(spec),
         "is_packed": is_packed(facts),
         "kit_has_data": kit_has_data(facts),
         "sample_is_whole": sample_is_whole(spec, facts),

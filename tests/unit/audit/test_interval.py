@@ -18,8 +18,8 @@ SIX_PATIENTS = {"reference/labels.csv": "id,patient,label\n" + "".join(f"r{n},p{
 OWN_INTERVAL = {"accuracy_ci_low": 0.8, "accuracy_ci_high": 1}
 
 
-def interval(reference, submitted, **scores):
-    given = GivenBundle(str(results_bundle(reference)))
+def interval(reference, submitted, edit=None, **scores):
+    given = GivenBundle(str(results_bundle(reference, edit)))
     worker = Worker(None, "", given.files, given.competition, Path())
     files = Tree.of(write("entry", {"predictions.csv": submitted}))
     subject = Subject(worker, "entry", files, given.competition.tasks[0], Scored({"accuracy": 0.9} | scores))
@@ -45,3 +45,12 @@ def test_a_test_set_that_cannot_be_halved_whole_gets_no_interval(reference, subm
 @pytest.mark.parametrize(("reference", "low"), [({}, 0.8), (SIX_PATIENTS, None)], ids=["rows", "groups"])
 def test_a_scorers_own_interval_counts_only_where_rows_are_not_grouped(reference, low):
     assert interval(reference, predictions(), **OWN_INTERVAL).low == low
+
+
+@pytest.mark.parametrize(("title", "low"), [("95% interval", 0.8), ("Low", 0.8), ("90% CI", None), ("99.5 %", None)])
+def test_a_scorers_own_interval_of_another_level_is_not_called_95_percent(title, low):
+    def add_column(competition):
+        competition["leaderboards"][0]["columns"].append({"index": 1, "key": "accuracy_ci_low", "title": title})
+
+    too_few_to_halve = {"reference/labels.csv": predictions(order=range(6))}
+    assert interval(too_few_to_halve, predictions(), add_column, **OWN_INTERVAL).low == low
