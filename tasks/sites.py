@@ -49,9 +49,9 @@ def transfer_bar(description: str) -> ShowProgress:
     return show
 
 
-def _secret_named(name: str) -> str | None:
+def _secret_named(name: str) -> object:
     try:
         block: Any = Secret.load(name)
     except ValueError:  # there is no such block
         return None
-    return str(block.get())
+    return block.get()

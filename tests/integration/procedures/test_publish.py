@@ -195,7 +195,7 @@ def test_several_tasks_in_a_phase_that_waits_for_its_organiser(site, monkeypatch
         competition["leaderboards"][0]["columns"].append(mean)
 
     monkeypatch.delenv("AUTOCODABENCH_TOKEN")
-    Secret(value=site.token).save(secret_name(site.url), overwrite=True)
+    Secret(value={"site": site.url, "token": site.token}).save(secret_name(site.url), overwrite=True)
     result = outcome(publish, live_bundle({"other/predictions.txt": "0 0 0 0"}, together), site=site.url)
     assert (result.status, site_scores(result)) == ("pass", [0.75, 1])
     assert [each.file for each in result.findings if each.id == "site-untested"] == ["other"]

@@ -42,6 +42,16 @@ def test_a_competition_is_a_number_or_a_page_of_that_site():
         competition_number("https://other.example.org/competitions/7/", SITE)
 
 
+@pytest.mark.parametrize("look_alike", ["https://codabench-example.org", "https://codabench.example/org"])
+def test_a_block_that_holds_its_site_gives_a_look_alike_no_token(look_alike):
+    secrets = {"codabench-token-codabench-example-org": {"site": "codabench.example.org/", "token": "block"}}
+    assert find_token(SITE, secrets.get) == "block"
+    with pytest.raises(InputError, match="no token"):
+        find_token(look_alike, secrets.get)
+    with pytest.raises(InputError, match="JSON with 'site' and 'token'"):
+        find_token(SITE, lambda name: {"token": "block"})
+
+
 def test_the_token_comes_from_the_nearest_place(monkeypatch):
     secrets = {}
     with pytest.raises(InputError, match="codabench-token-codabench-example-org"):
