@@ -35,7 +35,7 @@ def nearest_sketch(reading: Reading) -> Sketch:
         sketch = on_text(sketch)
     if task == "regression" and len(data.targets) > 1:
         sketch = with_two_targets(sketch)
-    needs_scores = draft.output == "probabilities" or any("y_score" in (each.call or "") for each in draft.metrics)
+    needs_scores = draft.output == "probabilities" or any(each.calls_for_scores for each in draft.metrics)
     if task == "classification" and needs_scores:
         sketch = with_probabilities(sketch)
     return sketch

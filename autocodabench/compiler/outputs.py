@@ -1,7 +1,5 @@
 """The form of a competition's predictions."""
 
-import re
-
 from autocodabench.compiler.facts import Facts
 from autocodabench.spec.model import Spec
 from autocodabench.spec.tasks import rules_of
@@ -13,7 +11,7 @@ def has_ids(spec: Spec) -> bool:
 
 
 def wants_probabilities(spec: Spec, facts: Facts) -> bool:
-    in_calls = any(re.search(r"\by_score\b", metric.call or "") for metric in spec.metrics)
+    in_calls = any(metric.calls_for_scores for metric in spec.metrics)
     in_own_code = any(each.name == "y_score" and each.required for taken in facts.parameters.values() for each in taken)
     is_asked_for = in_calls or in_own_code or spec.output == "probabilities"
     return rules_of(spec.task).estimator == "Classifier" and is_asked_for

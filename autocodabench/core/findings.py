@@ -180,7 +180,7 @@ LIVE = {
     "site-untested": Check("error", "In `publish`: a test was not made, or has not agreed yet"),
     "site-tests": Check("info", "In `publish`: test submissions are on the site, and count against your caps"),
     "site-keeps": Check("warning", "In `publish`: a page, logo, solution or file is left as the site has it"),
-    "site-scores-stale": Check("warning", "In `publish`: entries keep the scores of a replaced program"),
+    "site-scores-stale": Check("warning", "In `publish`: entries keep the scores from before an update"),
     "site-namesake": Check("warning", "In `publish`: you have another competition with this title"),
     "site-exposes": Check("warning", "In `publish`: the site gives hidden data to anyone"),
     "bundle-remade": Check("info", "In `pull`: the competition has changed since its upload"),

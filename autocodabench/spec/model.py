@@ -206,6 +206,11 @@ class Metric(Part):
     """The decimals that the leaderboard shows."""
     hidden: bool = False
 
+    @property
+    def calls_for_scores(self) -> bool:
+        """By the whole word, as accuracy_score ends the same way."""
+        return bool(re.search(r"\by_score\b", self.call or ""))
+
 
 class Interval(Part):
     """A percentile bootstrap of the first metric."""

@@ -51,6 +51,7 @@ def account_for_all(reader: Reader, columns: list[str], file: str) -> Accounts:
         open_columns = []
     for statement in reader.statements:
         is_shown = _account_for(reader, statement, open_columns, accounts)
+        _doubt_reasons(reader, statement, open_columns)
         credits_source = statement.fields == ["data.source"] and re.search(r"[(\[]", re.sub(CODE, "", statement.text))
         is_shown = is_shown or statement.has_rules_for_pages or bool(credits_source)
         is_note = statement.field in ("note", *BACKGROUND)
@@ -112,6 +113,16 @@ def _account_for(reader: Reader, statement: Statement, columns: list[str], accou
         fix = "If the platform is to enforce it, set it in specs/competition_spec.yaml and build that."
         accounts.warn("plan-not-enforced", statement, "may state a rule that is not set in the bundle", fix)
     return not is_read
+
+
+def _doubt_reasons(reader: Reader, statement: Statement, columns: list[str]) -> None:
+    """The rules pass over what follows "because", where a decision can stand all the same."""
+    if statement.field == "note" or statement in reader.questions:
+        return
+    for reason in re.findall(vocabulary.BECAUSE, statement.text, re.I):
+        if doubt := Unread(reader, statement, reason, columns).doubt_as_reason():
+            _ask(reader, statement, doubt.question, doubt.field)
+            return
 
 
 def _ask(reader: Reader, statement: Statement, question: str, about: str) -> None:

@@ -55,6 +55,15 @@ class Unread:
         doubts = self._about_comment() if is_aside else self._about_sentence()
         return next(self._about_any(), None) or next(doubts, None)
 
+    def doubt_as_reason(self) -> Doubt | None:
+        """A reason may speak of anything, but not ask for what the plan sets nowhere."""
+        column = self._column()
+        if column and self._has(f"{vocabulary.NEGATIONS}|{vocabulary.WITHHOLDING}|leaks?|unknown|unavailable"):
+            return Doubt(f"Its reason may withhold the column '{column}', and is not understood.", "data.hidden")
+        if self._has(vocabulary.SEPARATION) and self._is_open(r"data\.(?:group|time|train|prepare)"):
+            return Doubt("Its reason may keep groups of rows together, and the plan names no group.", "data.group")
+        return None
+
     def _has(self, pattern: str) -> str | None:
         found = re.search(rf"(?<!\w)(?:{pattern})(?!\w)", self.text, re.I)
         return found and found[0]

@@ -44,7 +44,7 @@ def _ask_for_needed_columns(reader: Reader, draft: Draft) -> None:
 
 def _has_one_prediction_column(draft: Draft) -> bool:
     rules = rules_of(draft.task)
-    takes_scores = any("y_score" in (metric.call or "") for metric in draft.metrics)
+    takes_scores = any(metric.calls_for_scores for metric in draft.metrics)
     has_probabilities = rules.estimator == "Classifier" and (takes_scores or draft.output == "probabilities")
     return rules.predictions_file.endswith(".csv") and len(draft.data.targets) <= 1 and not has_probabilities
 

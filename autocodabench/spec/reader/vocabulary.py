@@ -94,6 +94,12 @@ EXPECTED_SCORE = (
     rf"(?: {METRIC_NAME})?|[\d.]+ by construction|0\.\d\d+)(?=\W*$|[;)])"
 )
 REASONS = r", (?:which|whose|so|as|robust|chosen) (?:[^;() ]+ )+[^;]+|, for (?:information|reference)"
+BECAUSE = r"\b(?:because|since) [^;,()]+"
+# Words that keep something out of one of the sets.
+SEPARATION = (
+    r"(?:in|on|to) both (?:sets|splits|sides|parts|train\w*|(?:the )?train\w*(?: set)? and)|(?:in|across) two sets"
+    r"|(?:stays?|kept|remains?) (?:together|in one set)|(?:unseen|never seen) in training"
+)
 # A clause beside a decision may be a comment, if it is more than a word or two, which could be a qualifier.
 COMMENTS = (
     rf"{REASONS}|\([^()]+ [^()]+\)|(?:;| [-–—]) (?:[^;() ]+ ){{2,}}[^;]+|, (?:an?|for|suited|to|in) (?:[^;() ]+ )+[^;]+"
