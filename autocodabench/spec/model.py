@@ -3,18 +3,29 @@
 Calls stay text. They are parsed here, and run only inside the image.
 """
 
-import keyword
 import re
-from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictFloat, StrictInt
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from autocodabench.codabench.checks.leaderboards import RULES
 from autocodabench.core.text import slugify
-from autocodabench.sandbox.image_names import IMAGE_NAME
-from autocodabench.spec.dates import zone_named
 from autocodabench.spec.expressions import expression
+from autocodabench.spec.value_types import (
+    Call,
+    ClassName,
+    Count,
+    FunctionName,
+    ImageName,
+    ModuleFile,
+    Name,
+    Point,
+    Script,
+    Seconds,
+    Share,
+    When,
+    Zone,
+)
 
 Task = Literal[
     "classification", "regression", "multilabel", "ranking", "forecasting", "tagging", "segmentation", "custom"
@@ -25,56 +36,6 @@ MAX_PHASES = 100
 MAX_METRICS = 50
 MAX_RESAMPLES = 100_000
 _LOADER = re.compile(r"(?:(?:sklearn\.)?datasets\.)?((?:load|make|fetch)_\w+\(.*\))", re.S)
-
-
-def _plain_expression(code: str) -> str:
-    if expression(code) is None:
-        raise ValueError("is not an expression of calls, names, literals and arithmetic. Check its brackets and quotes")
-    return code
-
-
-def _image_name(name: str) -> str:
-    if not IMAGE_NAME.fullmatch(name):
-        raise ValueError("is not an image's name. Write it like name/image:tag, in lower case")
-    return name
-
-
-def _zone(name: str) -> str:
-    zone_named(name)
-    return name
-
-
-def _not_a_keyword(name: str) -> str:
-    if keyword.iskeyword(name.removesuffix(".py")):
-        raise ValueError("is one of Python's own words. Choose another name")
-    return name
-
-
-def _python_file(path: str) -> str:
-    if not re.fullmatch(r"(.*[/\\])?[^./\\]+\.py", path):
-        raise ValueError("is not a Python file that can be imported. Give its path, like metric.py")
-    return path
-
-
-def _day_or_instant(value: object) -> object:
-    """A day stays a day, as it means its first second for a start and its last for an end."""
-    try:
-        if isinstance(value, str):
-            value = date.fromisoformat(value) if len(value) == 10 else datetime.fromisoformat(value)
-        if isinstance(value, date) and 1970 <= value.year <= 2200:
-            return value
-    except ValueError:
-        pass
-    raise ValueError("is not a date. Write it like 2027-03-01, or 2027-03-01 17:00")
-
-
-Call = Annotated[str, AfterValidator(_plain_expression)]
-Name = Annotated[str, Field(min_length=1)]
-Script = Annotated[str, AfterValidator(_python_file)]
-Count = Annotated[StrictInt, Field(ge=0, lt=10**9)]
-Seconds = Annotated[StrictInt, Field(ge=1, lt=10**9)]
-When = Annotated[datetime | date, BeforeValidator(_day_or_instant)]
-Point = Annotated[str, Field(pattern=r"^(-?\d+(\.\d+)?|\d{4}-\d\d(-\d\d)?)$")]
 
 
 class Part(BaseModel):
@@ -166,7 +127,6 @@ class Period(Part):
     before: Point | None = None
 
 
-Share = Annotated[StrictFloat, Field(gt=0, lt=1)]
 Size = Share | Annotated[StrictInt, Field(ge=1)] | Period
 
 
@@ -194,7 +154,7 @@ class Metric(Part):
     """An expression in y_true, and y_pred or y_score."""
     file: Script | None = None
     """Your own code. The modules beside it that it imports go with it."""
-    function: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"), AfterValidator(_not_a_keyword)] | None = None
+    function: FunctionName | None = None
     """It takes y_true, and y_pred or y_score. Parameters named `rows` and `train` get those rows as data frames."""
     needs: tuple[Name, ...] = ()
     """Other files beside `file` that it opens."""
@@ -306,7 +266,7 @@ class Draft(Part):
     trivial: Baseline | None = None
     """A baseline that ignores the inputs."""
     preparation: Preparation = Field(default_factory=Preparation)
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Zone | None = None
     """Of dates without an offset: AoE, or a name such as Europe/Paris. Default: UTC."""
     phases: Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)] = ()
     time_limit: Seconds | None = None
@@ -314,12 +274,10 @@ class Draft(Part):
     registration: Literal["open", "approval"] | None = None
     submission_rule: Literal[RULES] | None = None  # type: ignore[valid-type]
     """Which of a participant's submissions are on the leaderboard."""
-    image: Annotated[str, Field(max_length=128), AfterValidator(_image_name)] | None = None
+    image: ImageName | None = None
     contact: Annotated[str, Field(pattern=r"^[\w.+-]+@[\w-]+(\.[\w-]+)+$")] | None = None
-    model_file: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*\.py$"), AfterValidator(_not_a_keyword)] = (
-        "model.py"
-    )
-    model_class: Annotated[str, Field(pattern=r"^[A-Z][A-Za-z0-9_]*$"), AfterValidator(_not_a_keyword)] = "Model"
+    model_file: ModuleFile = "model.py"
+    model_class: ClassName = "Model"
     predictions_file: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(\.(txt|csv|jsonl))?$")] | None = None
     """Default: predictions.csv, or .jsonl for lists, or .txt without ids. For masks and files it is their folder."""
     platform: Platform = Field(default_factory=Platform)
