@@ -8,7 +8,8 @@ from prefect.futures import wait
 
 from autocodabench.core.experiment_results import Comparison, ExperimentResult
 from autocodabench.core.settings import settings
-from autocodabench.experiments.approach import SAME_FAILURES, Approach
+from autocodabench.experiments.approach import Approach
+from autocodabench.experiments.failures import SAME_FAILURES
 from autocodabench.experiments.gpus import GpuPool, require_gpus
 from autocodabench.experiments.preflight import preflight as try_evaluator
 from autocodabench.experiments.setup import Setup

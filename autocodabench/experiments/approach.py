@@ -14,6 +14,7 @@ from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.text import printable, shorten, spending
 from autocodabench.experiments.budget import Budget
+from autocodabench.experiments.failures import FailuresInARow, why_invalid
 from autocodabench.experiments.gpu_runs import GpuRuns
 from autocodabench.experiments.ledger import Entry, Ledger
 from autocodabench.experiments.notes import notes_in
@@ -27,7 +28,6 @@ from autocodabench.experiments.workspace import Workspace, inside_scripts
 from autocodabench.sandbox.protocol import Program
 
 log = logging.getLogger("autocodabench")
-SAME_FAILURES = 3
 KEPT_FAILURES = 5
 MAX_LOGGED_LINES = 5000  # for the terminal and Prefect; agent_run.log goes on
 COMMIT_FORMAT = re.compile(r"\[v\d+\] \S.* \| Changed: \S")
@@ -66,7 +66,7 @@ class Approach:
         self._experimenter = experimenter
         self._notes_shown = 0
         self._findings: list[Finding] = []
-        self._failures: list[tuple[str, str]] = []  # the last few in a row: the code's state, and the error
+        self._failures = FailuresInARow()
         self._partial_line = ""
         self._lines = 0
 
@@ -136,16 +136,17 @@ class Approach:
     def iterate(self) -> str | None:
         """One iteration, in a fresh container. Return what went wrong."""
         count_before, valid_before = self.ledger.count, self.ledger.valid
-        code = ""
+        code_state = ""
         try:
             with self.container() as shell:
                 commit = {"kind": "commit", "solution": self.hypothesis.summary}
-                code = str(shell.order(commit, min(START_SECONDS, max(0, self.budget.left) + GRACE_SECONDS)))
+                seconds = min(START_SECONDS, max(0, self.budget.left) + GRACE_SECONDS)
+                code_state = str(shell.order(commit, seconds))
                 error = self._experimenter.iterate(self, shell)
         except ShellDied as died:
             error = None if self.budget.left <= 0 or self._has_ended_early() else str(died)
         error = error or self._fault_in_results(count_before, valid_before)
-        self._note_failure(code, error)
+        self._note_failure(code_state, error)
         self.budget.state.iterations += 1
         self.budget.save()
         return error
@@ -196,7 +197,7 @@ class Approach:
     def _fault_in_results(self, count_before: int, valid_before: int) -> str | None:
         ledger = self.ledger
         if ledger.last and ledger.count > count_before and ledger.valid == valid_before:
-            return f"No submission was valid: {_reason_in(ledger.last)}"
+            return f"No submission was valid: {why_invalid(ledger.last)}"
         idle = ledger.count == count_before and not ledger.best and not self.why_ended
         return "It ended without a graded submission." if idle else None
 
@@ -218,8 +219,8 @@ class Approach:
     def _standing(self) -> Standing:
         state, best = self.budget.state, self.ledger.best
         ending = [self.why_ended or NOT_ENDED]
-        if not best and not self.ended:
-            ending += [failure for _, failure in self._failures[-1:]]
+        if not best and not self.ended and self._failures.last:
+            ending.append(self._failures.last)
         return Standing(
             approach_id=self.id,
             round=self.round,
@@ -243,17 +244,15 @@ class Approach:
         last_of_each_second = dict(self.ledger.progress)
         return [(datetime.fromisoformat(when).timestamp(), score) for when, score in last_of_each_second.items()]
 
-    def _note_failure(self, code: str, error: str | None) -> None:
+    def _note_failure(self, code_state: str, error: str | None) -> None:
         if not error:
-            self._failures = []
+            self._failures.clear()
             return
         self.say(f"Iteration {self.budget.state.iterations + 1} failed. {error}")
         others = [each for each in self.budget.state.failures if each != error]
         self.budget.state.failures = [*others, error][-KEPT_FAILURES:]
-        self._failures = [*self._failures, (code, error)][-SAME_FAILURES:]
-        # Numbers are left out, as times and addresses differ from run to run.
-        kinds = {(code, re.sub(r"\d[\w.]*", "", text)) for code, text in self._failures}
-        if len(self._failures) == SAME_FAILURES and len(kinds) == 1:
+        self._failures.add(code_state, error)
+        if self._failures.is_stuck:
             self.ended = f"The same failure came three times with unchanged code. {error}"
 
     def _program(self) -> Program:
@@ -281,8 +280,3 @@ class Approach:
         for line in lines[: max(0, MAX_LOGGED_LINES - self._lines)]:
             log.info("%s | %s", self.id, shorten(printable(line), 500))
         self._lines += len(lines)
-
-
-def _reason_in(entry: Entry) -> str:
-    told = [shorten(str(text).strip(), 300) for text in dict.fromkeys([entry["error"], entry["notes"]]) if text]
-    return " ".join(told) or "the evaluator gave no reason."
