@@ -18,6 +18,7 @@ from autocodabench.experiments.failures import FailuresInARow, why_invalid
 from autocodabench.experiments.gpu_runs import GpuRuns
 from autocodabench.experiments.ledger import Entry, Ledger
 from autocodabench.experiments.notes import notes_in
+from autocodabench.experiments.output import OutputLog
 from autocodabench.experiments.problem import Hypothesis
 from autocodabench.experiments.ranking import Finished, Ranking
 from autocodabench.experiments.service import GRACE_SECONDS, MAX_SUBMISSION_BYTES, Service
@@ -29,7 +30,6 @@ from autocodabench.sandbox.protocol import Program
 
 log = logging.getLogger("autocodabench")
 KEPT_FAILURES = 5
-MAX_LOGGED_LINES = 5000  # for the terminal and Prefect; agent_run.log goes on
 COMMIT_FORMAT = re.compile(r"\[v\d+\] \S.* \| Changed: \S")
 
 
@@ -67,8 +67,7 @@ class Approach:
         self._notes_shown = 0
         self._findings: list[Finding] = []
         self._failures = FailuresInARow()
-        self._partial_line = ""
-        self._lines = 0
+        self._output = OutputLog(self.workspace)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -120,14 +119,14 @@ class Approach:
         with ExitStack() as stack:
             stack.callback(self._service.release_gpus)
             with self.budget.paused():
-                opening = open_shell(sandbox, program, self._service.answer, self._on_output, self._has_ended_early)
+                opening = open_shell(sandbox, program, self._service.answer, self._output.write, self._has_ended_early)
                 shell = stack.enter_context(opening)
                 has_git = shell.order(None)["git"]
             if not has_git:
                 message = "The image has no git, so no score is tied to a commit."
                 self._findings.append(finding("no-git", message, "Add git to the image.", self.id))
             runs = GpuRuns(
-                sandbox, program, self._service, self._gpus, self.budget, self._on_output, lambda: shell.closing
+                sandbox, program, self._service, self._gpus, self.budget, self._output.write, lambda: shell.closing
             )
             shell.offer("gpu_run", runs.answer)
             yield shell
@@ -191,8 +190,8 @@ class Approach:
 
     def _read_commits(self, shell: Shell) -> None:
         with suppress(TypeError, ValueError, ShellDied):  # they are only for the report
-            log = shell.order({"kind": "log"}, 5)[:500]
-            self.budget.state.commits = [(str(commit)[:64], printable(str(text))[:300]) for commit, text in log]
+            commits = shell.order({"kind": "log"}, 5)[:500]
+            self.budget.state.commits = [(str(commit)[:64], printable(str(text))[:300]) for commit, text in commits]
 
     def _fault_in_results(self, count_before: int, valid_before: int) -> str | None:
         ledger = self.ledger
@@ -272,11 +271,3 @@ class Approach:
         mounts = [script, *self.workspace.for_experimenter()]
         seconds = START_SECONDS + self.budget.left + GRACE_SECONDS
         return Program(self.setup.image.id, command, mounts, "/workspace", env, seconds, gpus, confined=True)
-
-    def _on_output(self, text: str) -> None:
-        self.workspace.append("logs/agent_run.log", text)
-        *lines, partial = (self._partial_line + text).split("\n")
-        self._partial_line = partial[-2000:]
-        for line in lines[: max(0, MAX_LOGGED_LINES - self._lines)]:
-            log.info("%s | %s", self.id, shorten(printable(line), 500))
-        self._lines += len(lines)
