@@ -37,12 +37,10 @@ def read_openevolve(folder: Path) -> OpenEvolveFolder | None:
     config = _config_in(folder)
     statement = _setting(config, "prompt", "system_message")
     seconds = _setting(config, "evaluator", "timeout")
-    return OpenEvolveFolder(
-        evaluator.resolve(),
-        programs[0],
-        statement if isinstance(statement, str) and statement.strip() else "Improve the initial program.",
-        float(seconds) if isinstance(seconds, int | float) and seconds > 0 else None,
-    )
+    if not isinstance(statement, str) or not statement.strip():
+        statement = "Improve the initial program."
+    grader_seconds = float(seconds) if isinstance(seconds, int | float) and seconds > 0 else None
+    return OpenEvolveFolder(evaluator.resolve(), programs[0], statement, grader_seconds)
 
 
 def evaluators_files(folder: Path) -> Tree:

@@ -38,20 +38,20 @@ class Problem:
         def named(*names: str) -> Path | None:
             return next((by_name[name] for name in names if name in by_name), None)
 
-        evaluators = [*folder.glob("hidden_eval_dir/evaluate.py")] or [
-            *folder.glob("*/evaluate.py"),
-            *folder.glob("evaluate.py"),
-        ]
+        evaluators = list(folder.glob("hidden_eval_dir/evaluate.py"))
+        if not evaluators:
+            evaluators = [*folder.glob("*/evaluate.py"), *folder.glob("evaluate.py")]
         requirements_file = named("requirements.txt")
         requirements = read_text(requirements_file, "requirements") if requirements_file else ""
-        is_ours = evaluators and named("submission_format.md")
+        format_file = named("submission_format.md")
+        is_ours = evaluators and format_file
         if not is_ours and (found := openevolve.read_openevolve(folder)):
             return cls(
-                found.statement,
-                openevolve.SUBMISSION_FORMAT.format(name=shown_name(found.initial_program.name)),
-                found.evaluator,
-                found.initial_program,
-                requirements,
+                statement=found.statement,
+                submission_format=openevolve.SUBMISSION_FORMAT.format(name=shown_name(found.initial_program.name)),
+                evaluator=found.evaluator,
+                initial_code=found.initial_program,
+                requirements=requirements,
                 is_openevolve=True,
                 grader_seconds=found.grader_seconds,
             )
@@ -59,16 +59,14 @@ class Problem:
             raise InputError(
                 f"{folder} needs one evaluator, at hidden_eval_dir/evaluate.py. It has: {listing(evaluators)}."
             )
+        statement_file = named("instruction.md", "instructions.md", "problem.md")
         return cls(
-            read_text(
-                named("instruction.md", "instructions.md", "problem.md") or folder / "INSTRUCTION.md",
-                "the problem's statement",
-            ),
-            read_text(named("submission_format.md") or folder / "SUBMISSION_FORMAT.md", "the submission format"),
-            evaluators[0].parent.resolve() / "evaluate.py",
-            named("initial.py", "initial", "initial_code"),
-            requirements,
-            named("initial.json", "initial_solution.json"),
+            statement=read_text(statement_file or folder / "INSTRUCTION.md", "the problem's statement"),
+            submission_format=read_text(format_file or folder / "SUBMISSION_FORMAT.md", "the submission format"),
+            evaluator=evaluators[0].parent.resolve() / "evaluate.py",
+            initial_code=named("initial.py", "initial", "initial_code"),
+            requirements=requirements,
+            initial_candidate=named("initial.json", "initial_solution.json"),
         )
 
     @property
@@ -155,12 +153,10 @@ class Hypothesis:
 
     @property
     def summary(self) -> str:
-        return (
-            " ".join(
-                next(line for line in self.text.splitlines() if line.strip()).strip("# ").replace("|", "/").split()
-            )[:150]
-            or self.name
-        )
+        """Its first line, for a commit message, in which a bar sets the parts apart."""
+        first_line = next(line for line in self.text.splitlines() if line.strip())
+        words = first_line.strip("# ").replace("|", "/").split()
+        return " ".join(words)[:150] or self.name
 
 
 def read_hypotheses(folder: Path, solver: Path | None) -> list[Hypothesis]:
@@ -172,13 +168,15 @@ def read_hypotheses(folder: Path, solver: Path | None) -> list[Hypothesis]:
     )
     if not files:
         raise InputError(f"{folder} holds no hypotheses. Give a folder with one .md file for each.")
-    found = [
-        Hypothesis.read(path, next(filter(Path.exists, (path.with_suffix(".py"), path.with_suffix(""))), solver))
-        for path in files
-    ]
+    found = [Hypothesis.read(path, _solver_beside(path) or solver) for path in files]
     if len({each.id_in(1) for each in found}) < len(found):
         raise InputError(f"Two hypotheses in {folder} have names that differ only in case or punctuation. Rename one.")
     return found
+
+
+def _solver_beside(hypothesis: Path) -> Path | None:
+    places = (hypothesis.with_suffix(".py"), hypothesis.with_suffix(""))
+    return next((place for place in places if place.exists()), None)
 
 
 def solver_files(path: Path) -> Tree:
