@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -18,17 +19,13 @@ log = logging.getLogger("autocodabench")
 
 def requirement_mounts(text: str, probe: Probe, image: str) -> list[Mount]:
     """Wheels for the image's Python, unpacked on the host once and mounted read-only, unless the image has them all."""
-    wanted = [_requirement(line) for raw in text.splitlines() if (line := re.sub(r"(^|\s)#.*", "", raw).strip())]
+    lines = [re.sub(r"(^|\s)#.*", "", line).strip() for line in text.splitlines()]
+    wanted = [_requirement(line) for line in lines if line]
     if not wanted:
         return []
     answers = probe.ask(image)
-    has = {canonicalize_name(name): version for name, _, version in (each.partition("==") for each in answers.packages)}
-    if all(
-        not each.extras
-        and canonicalize_name(each.name) in has
-        and each.specifier.contains(has[canonicalize_name(each.name)])
-        for each in wanted
-    ):
+    installed = _versions(answers.packages)
+    if all(_is_met(each, installed) for each in wanted):
         return []
     log.info("Fetching the problem's requirements")
     arguments = [
@@ -40,6 +37,17 @@ def requirement_mounts(text: str, probe: Probe, image: str) -> list[Mount]:
     ]
     folder: Path = cached_packages(f"requirements-{hash_values(arguments)[:16]}", arguments)
     return [Mount(folder, "/requirements")]
+
+
+def _versions(pins: Iterable[str]) -> dict[str, str]:
+    parts = (pin.partition("==") for pin in pins)
+    return {canonicalize_name(name): version for name, _, version in parts}
+
+
+def _is_met(requirement: Requirement, installed: dict[str, str]) -> bool:
+    """Never with extras, as a list of versions does not show them."""
+    version = installed.get(canonicalize_name(requirement.name))
+    return not requirement.extras and version is not None and requirement.specifier.contains(version)
 
 
 def _requirement(line: str) -> Requirement:
