@@ -52,31 +52,35 @@ class Workspace:
         self._shown: list[Mount] = []
 
     def prepare(
-        self, hypothesis: Hypothesis, earlier: list[str], round_state: dict[str, str], extra: list[Mount]
+        self, hypothesis: Hypothesis, earlier: list[str], shown_files: dict[str, str], extra: list[Mount]
     ) -> None:
         if not self.folder.exists():
-            fresh = self.run.scratch / f"approach-{self.id}"
-            for name in ("code", "submissions", "logs", FEEDBACK):
-                (fresh / name).mkdir(parents=True)
-            write_atomically(fresh / "approach.md", hypothesis.text)
-            write_atomically(fresh / "experiment_log.md", f"# {self.id}\n\n")
-            if hypothesis.solver:
-                solver_files(hypothesis.solver).extract(fresh / "code")
-            self.folder.parent.mkdir(exist_ok=True)
-            fresh.rename(self.folder)
+            self._create(hypothesis)
         write_atomically(self.time / "check_time.py", (INSIDE / "check_time.py").read_bytes())
         (self.private / "venv").mkdir(parents=True, exist_ok=True)
         shown = {"inputs": self.run.path / "inputs", "eval": self.run.path / "eval", ".time": self.time}
         shown |= {f"approach_details/{id}": self.folder.with_name(id) for id in earlier}
         for name in [*shown, f"approach_details/{self.id}", ".venv", "prepare", "round_state"]:
             (self._root / name).mkdir(parents=True)
-        for name, text in round_state.items():
+        for name, text in shown_files.items():
             write_atomically(self._root / name, text)
         self._shown = [
             Mount(self._root, "/workspace"),
             *(Mount(source, f"/workspace/{name}") for name, source in shown.items()),
             *extra,
         ]
+
+    def _create(self, hypothesis: Hypothesis) -> None:
+        """It is filled elsewhere and then moved, so that a kill leaves no half of a folder."""
+        fresh = self.run.scratch / f"approach-{self.id}"
+        for name in ("code", "submissions", "logs", FEEDBACK):
+            (fresh / name).mkdir(parents=True)
+        write_atomically(fresh / "approach.md", hypothesis.text)
+        write_atomically(fresh / "experiment_log.md", f"# {self.id}\n\n")
+        if hypothesis.solver:
+            solver_files(hypothesis.solver).extract(fresh / "code")
+        self.folder.parent.mkdir(exist_ok=True)
+        fresh.rename(self.folder)
 
     def for_grader(self) -> list[Mount]:
         return [*self._shown, Mount(self.folder, self.inside)]
@@ -111,13 +115,12 @@ class Workspace:
         *folders, file = name.split("/")
         with suppress(OSError), ExitStack() as opened:
             parent = None
-            for part in [str(self.folder), *folders, file]:
-                flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK if part is file else os.O_DIRECTORY
-                parent = os.open(part, flags | os.O_NOFOLLOW, 0o644, dir_fd=parent)
+            for folder in [str(self.folder), *folders]:
+                parent = os.open(folder, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
                 opened.callback(os.close, parent)
-            if (
-                parent is not None
-                and stat.S_ISREG((found := os.fstat(parent)).st_mode)
-                and found.st_size < MAX_LOG_BYTES
-            ):
-                os.write(parent, text.encode("utf-8", "replace"))
+            appending = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK  # a named pipe would block
+            descriptor = os.open(file, appending | os.O_NOFOLLOW, 0o644, dir_fd=parent)
+            opened.callback(os.close, descriptor)
+            found = os.fstat(descriptor)
+            if stat.S_ISREG(found.st_mode) and found.st_size < MAX_LOG_BYTES:
+                os.write(descriptor, text.encode("utf-8", "replace"))
