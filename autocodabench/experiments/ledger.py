@@ -14,12 +14,10 @@ from autocodabench.core.files import append_line, write_atomically
 from autocodabench.core.results import Record
 from autocodabench.core.runs.records import first_fault
 
-FEEDBACK, HISTORY, BEST, LATEST = (
-    "eval_feedback",
-    "intermediate_results.jsonl",
-    "best_result.jsonl",
-    "latest_feedback.json",
-)
+FEEDBACK = "eval_feedback"
+HISTORY = "intermediate_results.jsonl"
+BEST = "best_result.jsonl"
+LATEST = "latest_feedback.json"
 Entry = dict[str, Any]
 
 
@@ -60,20 +58,26 @@ class Ledger:
         ]
         better = [scored[place] for place in improvements([score for _, _, score in scored])]
         self.progress: list[tuple[str, float]] = [(when, score) for _, when, score in better]
-        for number, entry in enumerate(self._read()):
-            self.count, self.valid, self.last = number + 1, len(scored), entry
-            self.best = entry if better and number == better[-1][0] else self.best
-            self.has_met_target |= bool(entry.get("opt_target_met"))
+        best_number = better[-1][0] if better else None
+        for number, entry in enumerate(self._read()):  # read again, as all solutions at once may not fit in memory
+            self._tally(entry)
+            if number == best_number:
+                self.best = entry
         self._derive(best_too=True)
 
     def add(self, entry: Entry, *, better: bool) -> None:
         append_line(self._folder / HISTORY, json.dumps(entry, allow_nan=False))
-        self.count, self.valid, self.last = self.count + 1, self.valid + entry["valid"], entry
-        self.has_met_target |= bool(entry.get("opt_target_met"))
+        self._tally(entry)
         if better:
             self.best = entry
             self.progress.append((entry["evaluated_at"], entry["score"]))
         self._derive(best_too=better)
+
+    def _tally(self, entry: Entry) -> None:
+        self.count += 1
+        self.valid += entry["valid"]
+        self.last = entry
+        self.has_met_target |= bool(entry.get("opt_target_met"))
 
     def _derive(self, *, best_too: bool) -> None:
         if self.best and best_too:
