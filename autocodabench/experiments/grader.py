@@ -20,7 +20,8 @@ from autocodabench.sandbox.channel import Channel, converse
 from autocodabench.sandbox.outcome import last_error
 from autocodabench.sandbox.protocol import Program, Sandbox
 
-START_SECONDS = 300
+_LOAD_SECONDS = 300  # for the container to start and import the evaluator
+_COMPARE_SECONDS = 300
 
 
 class Candidate(NamedTuple):
@@ -102,14 +103,14 @@ class Grader(ExitStack):
                 return Graded.model_validate(self._ask(request))
             env = self._program.env | {"CUDA_VISIBLE_DEVICES": visible(gpus, gpus)}
             program = dataclasses.replace(self._program, env=env, gpus=devices(gpus))
-            with converse(self._sandbox, program, self._keep) as channel:
-                return Graded.model_validate(self._exchange(channel, request, START_SECONDS, gpus))
+            with converse(self._sandbox, program, self._log_output) as channel:
+                return Graded.model_validate(self._exchange(channel, request, _LOAD_SECONDS, gpus))
         except EvaluatorFailed as failure:
             return Graded(error=str(failure), failed=True)
 
     def _compare(self, kind: str, scores: list[float]) -> list[Any]:
         try:
-            return list(self._ask({"kind": kind, "scores": scores, "seconds": START_SECONDS}))
+            return list(self._ask({"kind": kind, "scores": scores, "seconds": _COMPARE_SECONDS}))
         except EvaluatorFailed as failure:
             cause = last_error(failure.detail or str(failure)).rstrip(".")
             lines = re.findall(rf'/{re.escape(self._evaluator.name)}", line (\d+)', failure.detail)
@@ -123,8 +124,8 @@ class Grader(ExitStack):
             starts = self._channel is None or not self._channel.container.alive
             if self._channel is None or starts:
                 self.close()
-                self._channel = self.enter_context(converse(self._sandbox, self._program, self._keep))
-            return self._exchange(self._channel, request, START_SECONDS if starts else 10, [])
+                self._channel = self.enter_context(converse(self._sandbox, self._program, self._log_output))
+            return self._exchange(self._channel, request, _LOAD_SECONDS if starts else 10, [])
 
     def _exchange(self, channel: Channel, request: dict[str, Any], patience: float, gpus: list[int]) -> Any:
         deadline = time.monotonic() + request["seconds"]
@@ -132,7 +133,7 @@ class Grader(ExitStack):
         answer = channel.receive(request["seconds"] + patience)
         while answer and "candidate" in answer:
             call = Call.model_validate(answer["candidate"])
-            channel.send(self._candidates.run(call, deadline - time.monotonic(), gpus, self._keep))
+            channel.send(self._candidates.run(call, deadline - time.monotonic(), gpus, self._log_output))
             answer = channel.receive(max(0, deadline - time.monotonic()) + patience)
         if answer is None:
             if channel.container.removed():
@@ -140,14 +141,15 @@ class Grader(ExitStack):
                     "The grader's container was removed, perhaps by a restart of Docker. The same command resumes the"
                     " run."
                 )
-            self._channel = None if channel is self._channel else self._channel
+            if channel is self._channel:
+                self._channel = None
             raise EvaluatorFailed("stopped answering", channel.container.stderr.text())
         if "failure" in answer:
-            self._keep(answer.get("trace", "").encode("utf-8", "replace"))
+            self._log_output(answer.get("trace", "").encode("utf-8", "replace"))
             raise EvaluatorFailed(answer["failure"], answer.get("trace", ""))
         return answer["result"]
 
-    def _keep(self, output: bytes) -> None:
+    def _log_output(self, output: bytes) -> None:
         with self._log.open("ab") as log:
             if log.tell() < MAX_LOG_BYTES:
                 log.write(output)

@@ -27,6 +27,11 @@ _VAGUE = re.compile(r"v\d|(retry|rerun|tuned?|updated?|fix|bugfix|debug|minor|sm
 class Refused(Exception):
     """An HTTP status, and a text for the experimenter."""
 
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(status, text)
+        self.status = status
+        self.text = text
+
 
 class Service:
     """Answers one experimenter's requests."""
@@ -61,9 +66,11 @@ class Service:
         try:
             if body.get("approach_id", self._id) != self._id:
                 raise Refused(400, f"You may act only as {self._id}.")
-            return (200, handlers[kind](body)) if kind in handlers else (404, "No such path.")
+            if kind not in handlers:
+                raise Refused(404, "No such path.")
+            return 200, handlers[kind](body)
         except Refused as refusal:
-            return refusal.args[0], refusal.args[1]
+            return refusal.status, refusal.text
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
             return 400, f"The request cannot be used ({type(error).__name__})."
 
@@ -80,8 +87,10 @@ class Service:
                 raise Refused(403, self._setup.lead.target_reached)
             best = self._ledger.best["score"] if self._ledger.best else None
             seconds = min(self._setup.grader_seconds, self._budget.left + GRACE_SECONDS)
-            graded = self._grader.grade(candidate, best, seconds, self._gpus.held_under(body.get("gpu_lock_token")))
-            graded.public_metrics, graded.graded_at = _strict(graded.public_metrics), graded.graded_at or _now()
+            gpus = self._gpus.held_under(body.get("gpu_lock_token"))
+            graded = self._grader.grade(candidate, best, seconds, gpus)
+            graded.public_metrics = _strict(graded.public_metrics)
+            graded.graded_at = graded.graded_at or _now()
             entry = _entry(candidate, graded)
             self._ledger.add(entry, better=graded.better)
             if graded.better:

@@ -32,7 +32,8 @@ class GpuSessions:
             release = self._pool.try_hold(ids, self._holder, self._image) if self._pool else None
             if release is None:
                 return None
-            self._held[token := secrets.token_hex(16)] = ids, release
+            token = secrets.token_hex(16)
+            self._held[token] = ids, release
             return token
 
     def held_under(self, token: object) -> list[int]:
@@ -41,8 +42,10 @@ class GpuSessions:
     def release(self, token: str | None = None) -> None:
         """With no token, all of them."""
         with self._changing:
-            for each in self._held.keys() & {token} if token else list(self._held):
-                self._held.pop(each)[1]()
+            tokens = [each for each in self._held if not token or each == token]
+            for each in tokens:
+                _, release = self._held.pop(each)
+                release()
 
 
 def devices(ids: list[int]) -> tuple[int, ...]:
@@ -52,4 +55,7 @@ def devices(ids: list[int]) -> tuple[int, ...]:
 
 def visible(ids: list[int], attached: list[int]) -> str:
     """CUDA_VISIBLE_DEVICES for these GPUs. A container numbers the devices that it has from 0."""
-    return ",".join(str(sorted(attached).index(gpu) if driver_count() else gpu) for gpu in ids)
+    if not ids or not driver_count():
+        return ",".join(map(str, ids))
+    in_order = sorted(attached)
+    return ",".join(str(in_order.index(gpu)) for gpu in ids)

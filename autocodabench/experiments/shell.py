@@ -66,9 +66,7 @@ class Shell:
             self._channel.send(order)
         deadline = time.monotonic() + seconds
         is_stopping = False
-        while not self.error and (
-            (self._channel.container.in_time() and time.monotonic() < deadline) or not self._results.empty()
-        ):
+        while not self.error and self._may_still_answer(deadline):
             if not is_stopping and self._is_over():
                 is_stopping = True
                 self._channel.send({"kind": "stop"})
@@ -82,11 +80,13 @@ class Shell:
                 "The experimenter's container was removed, perhaps by a restart of Docker. The same command resumes the"
                 " run."
             )
-        raise ShellDied(
-            "Its container no longer answers."
-            if self._channel.container.alive
-            else f"Its container {self._channel.container.wait().cause('--time-limit')}"
-        )
+        if self._channel.container.alive:
+            raise ShellDied("Its container no longer answers.")
+        raise ShellDied(f"Its container {self._channel.container.wait().cause('--time-limit')}")
+
+    def _may_still_answer(self, deadline: float) -> bool:
+        has_time = self._channel.container.in_time() and time.monotonic() < deadline
+        return has_time or not self._results.empty()
 
     def listen(self) -> None:
         with suppress(Stopped), ThreadPoolExecutor(16) as workers:
