@@ -85,8 +85,10 @@ class Wrapping:
             is_in_the_way = file.casefold() == interface.file.casefold() or path.suffix != ".py" or stem != path.stem
             homes[file] = str(path.with_name(f"submitted_{stem}.py")) if is_in_the_way else file
         taken = [home for file, home in homes.items() if home != file and home in self._files]
-        taken += [AUTHORS_USE] if self.program and AUTHORS_USE in self._files else []
-        taken += [interface.file] if interface.file in self._files and model.file != interface.file else []
+        if self.program and AUTHORS_USE in self._files:
+            taken.append(AUTHORS_USE)
+        if interface.file in self._files and model.file != interface.file:
+            taken.append(interface.file)
         if taken:
             raise NotWrappable(
                 f"The submission has {model}, but its wrapper needs the name {taken[0]}. Rename that file."
@@ -100,7 +102,9 @@ class Wrapping:
         needed = model.required("__init__") if model.name != interface.name else []
         fit = model.required(model.method_for("fit") or "")
         is_usual = "fit" in interface.methods
-        if needed := needed or (fit[2:] if is_usual else []):
+        if is_usual and not needed:
+            needed = fit[2:]  # beyond the features and the labels
+        if needed:
             raise NotWrappable(
                 f"The submission has {model}, which needs {listing(needed)}, and no script of the author's shows what"
                 f" to give. Give defaults, or add a class {interface.name} in {interface.file}."
@@ -147,21 +151,31 @@ class Wrapping:
         routes = model.routes(interface)
         if self.program:
             routes = {wanted: "fit" if role_of(wanted) == "fit" else "predict" for wanted in routes}
-        predictor = next((had for wanted, had in routes.items() if role_of(wanted) != "fit"), "")
-        parameters = model.required(predictor) if model.kind == "functions" and not self.program else []
-        is_data_first = bool(parameters and re.fullmatch(r"(?i)x\w*|data|features|inputs|rows", parameters[0]))
         home = AUTHORS_USE if self.program else self._homes[model.file]
+        folders = {str(PurePosixPath(each).parent) for each in self._homes.values()}
         values = {
             "interface": interface,
             "maker": "AuthorsUse" if self.program else model.name,
             "module": _module(home),
-            "folders": sorted({str(PurePosixPath(each).parent) for each in self._homes.values()} - {"."}),
+            "folders": sorted(folders - {"."}),
             "routes": [(wanted, had, role_of(wanted)) for wanted, had in routes.items()],
-            "state": "" if len(parameters) != 2 else "last" if is_data_first else "first",
+            "state": self._place_of_state(routes),
             "replays": self.program is not None,
             "one_hot": not self.program and interface.has_classes and doubts.wants_one_hot_labels(model),
         }
         return render("wrapper.py", values).encode()
+
+    def _place_of_state(self, routes: dict[str, str]) -> str:
+        """Where a function that predicts takes what training returned: first, last, or empty if it does not."""
+        model = self.choice.model
+        if model.kind != "functions" or self.program:
+            return ""
+        predictor = next((had for wanted, had in routes.items() if role_of(wanted) != "fit"), "")
+        parameters = model.required(predictor)
+        if len(parameters) != 2:
+            return ""
+        is_data_first = re.fullmatch(r"(?i)x\w*|data|features|inputs|rows", parameters[0])
+        return "last" if is_data_first else "first"
 
     def _main_note(self) -> Deviation:
         model, interface = self.choice.model, self._interface
@@ -179,8 +193,8 @@ class Wrapping:
             notes.append(_note(used, "repeated on the bundle's data", "it is part of the model", AUTHORS_USE))
         if not interface.wants_probabilities:
             shape = "where a target is one value, a column is flattened"
-            shape += ", and class scores become the likeliest class" if interface.has_classes else ""
-            shape += "; a model that takes one row gets each in turn" if interface.has_classes else ""
+            if interface.has_classes:
+                shape += ", and class scores become the likeliest class; a model that takes one row gets each in turn"
             notes.append(_note("the model's output", shape, "the bundle wants that shape", interface.file))
         return notes
 
