@@ -23,8 +23,10 @@ def mend_paths(files: Files, diagnosis: Diagnosis) -> Repair | None:
     for pairs in _replacements(missing.split("/"), real.split("/")):
 
         def replace(text: str, pairs: dict[str, str] = pairs) -> str:
+            if "/" in text and real.endswith(text):  # it is right already
+                return text
             pattern = rf"(?<![^/])(?:{'|'.join(map(re.escape, pairs))})(?![^/])"
-            return text if real.endswith(text) and "/" in text else re.sub(pattern, lambda found: pairs[found[0]], text)
+            return re.sub(pattern, lambda found: pairs[found[0]], text)
 
         repair = rewrite_all(
             own, ReplaceText(replace), lambda _: f"{missing} does not exist on the worker; {real} does"

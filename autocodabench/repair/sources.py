@@ -21,6 +21,10 @@ def is_python(name: str) -> bool:
     return name.lower().endswith((".py", ".ipynb"))
 
 
+def _is_notebook(name: str) -> bool:
+    return name.lower().endswith(".ipynb")
+
+
 def is_metadata(name: str) -> bool:
     return name.rpartition("/")[2] in ("metadata", "metadata.yaml")
 
@@ -37,7 +41,7 @@ def code_of(tree: Tree, prefix: str = "") -> Files:
 
 def script_of(name: str, content: bytes) -> str:
     """A notebook's cells follow each other behind markers, with magics and shell lines masked."""
-    if not name.lower().endswith(".ipynb"):
+    if not _is_notebook(name):
         return decode(content) or ""
     return "".join(
         f"{CELL_MARKER}{index}\n{_masked(_source(cell))}\n" for index, cell in _code_cells(_notebook(content))
@@ -47,7 +51,7 @@ def script_of(name: str, content: bytes) -> str:
 def with_script(name: str, content: bytes, script: str) -> bytes:
     if script == script_of(name, content):
         return content
-    if not name.lower().endswith(".ipynb"):
+    if not _is_notebook(name):
         declared = re.match(rb"(?:.*\n)?[ \t]*#.*coding[:=]\s*(latin|iso|cp|windows)[-\w]*", content, re.I)
         line_end = "\r\n" if b"\r\n" in content else "\n"
         encoding = "cp1252" if declared else "utf-8"
@@ -78,7 +82,7 @@ def replaced(script: str, edits: dict[ast.stmt, str]) -> str:
 
 def masked_code(name: str, content: bytes) -> str | None:
     """A notebook's first line that may compute something, and that is not read: behind `%time`, or in a broken cell."""
-    if not name.lower().endswith(".ipynb"):
+    if not _is_notebook(name):
         return None
     lines = (line.strip() for line in re.findall(rf"(?m)^[ \t]*{MASK}(.*)$", script_of(name, content)))
     only_sets_up = re.compile(r"[!?#]|%(pip|conda|matplotlib|config|load_ext|env|cd|%)|print\b")
@@ -104,10 +108,10 @@ def _notebook(content: bytes) -> Any:
 
 def _code_cells(notebook: Any) -> list[tuple[int, dict[str, Any]]]:
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    if not isinstance(cells, list):
+        return []
     return [
-        (index, cell)
-        for index, cell in enumerate(cells if isinstance(cells, list) else [])
-        if isinstance(cell, dict) and cell.get("cell_type") == "code"
+        (index, cell) for index, cell in enumerate(cells) if isinstance(cell, dict) and cell.get("cell_type") == "code"
     ]
 
 

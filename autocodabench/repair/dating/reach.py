@@ -44,15 +44,18 @@ def _starts(texts: dict[str, str], interface: Interface) -> list[str]:
     in_its_place = [name for name in texts if f"/{name}".endswith((f"/{module}.py", f"/{module}/__init__.py"))]
     has_the_name = re.compile(rf"\b(class|def|import|as) {re.escape(interface.name)}\b|\b{re.escape(interface.name)} =")
     models = [name for name, text in texts.items() if _is_a_model(text)]
-    choices = [
-        [name for name in in_its_place if has_the_name.search(texts[name])],
-        [name for name in models if has_the_name.search(texts[name]) and name.endswith(".py")],
-        [name for name in models if name.endswith(".py")],
-        in_its_place or scripts or models,
-        [name for name, text in texts.items() if ".fit(" in text],
-        list(texts),
-    ]
-    return list(dict.fromkeys(_topmost(next(filter(None, choices), [])) + _topmost(scripts)))
+    model_modules = [name for name in models if name.endswith(".py")]
+    likeliest = (
+        [name for name in in_its_place if has_the_name.search(texts[name])]
+        or [name for name in model_modules if has_the_name.search(texts[name])]
+        or model_modules
+        or in_its_place
+        or scripts
+        or models
+        or [name for name, text in texts.items() if ".fit(" in text]
+        or list(texts)
+    )
+    return list(dict.fromkeys(_topmost(likeliest) + _topmost(scripts)))
 
 
 def _is_a_model(text: str) -> bool:

@@ -36,9 +36,16 @@ def json_rows(text: str, *, as_json: bool) -> Rows:
 
     if values and all(isinstance(each, dict) for each in values):
         keys = list(values[0])
-        are_alike = all(each.keys() == values[0].keys() for each in values)
-        return [keys, *([cell(each[key]) for key in keys] for each in values)] if are_alike else []
-    return [list(map(cell, each if isinstance(each, list) and not as_json else [each])) for each in values]
+        if any(each.keys() != values[0].keys() for each in values):
+            return []
+        rows = [[cell(each[key]) for key in keys] for each in values]
+        return [keys, *rows]
+
+    def row(value: Any) -> list[str]:
+        is_several_cells = isinstance(value, list) and not as_json
+        return list(map(cell, value)) if is_several_cells else [cell(value)]
+
+    return list(map(row, values))
 
 
 def as_delimited(rows: Rows, delimiter: str) -> str:
