@@ -165,15 +165,19 @@ def _directions_in(statement: Statement) -> list[tuple[int, str]]:
 
 def _read_interval(reader: Reader, statement: Statement) -> None:
     is_labelled = statement.field == "interval"
-    if statement.take(
-        rf"{NOT}(?:bootstrap|confidence interval)\w*" + (r"|^\W*(?:none|no|n/a)\b" if is_labelled else "")
-    ):
+    declined = rf"{NOT}(?:bootstrap|confidence interval)\w*"
+    if is_labelled:
+        declined += r"|^\W*(?:none|no|n/a)\b"
+    if statement.take(declined):
         return
     if not statement.take_all(r"\b(?:percentile )?bootstrap\w*") and "bootstrap" not in statement.label.lower():
         return
     reader.state("interval", {}, statement)
     if level := statement.take(r"\b(\d\d(?:\.\d+)?) ?%"):
         reader.state("interval.confidence", float(level[1]) / 100, statement)
-    if resamples := statement.take(_RESAMPLES) or (statement.take(rf"({COUNT})") if is_labelled else None):
+    resamples = statement.take(_RESAMPLES)
+    if is_labelled and not resamples:
+        resamples = statement.take(rf"({COUNT})")
+    if resamples:
         reader.state("interval.resamples", count(group_of(resamples)), statement)
     statement.take_all(r"\b(?:re)?(?:sampl|iter|repl|repe|draw|round)\w+|\bpercentiles?\b")

@@ -85,14 +85,16 @@ def read_plan(
         del reader.stated["task"]
     accounts = account_for_all(reader, _columns(values, columns_of), Path(name).name)
     doubted = [field for field, each in reader.stated.items() if each.by in reader.questions or each.by.contradicted]
+    if is_task_implied:
+        doubted.append("task")
+    lines = {field: each.by.line for field, each in reader.stated.items()}
+    asked = [each.model_copy(update={"field": _in_the_spec(each.field, reader)}) for each in reader.questions.values()]
     reading = Reading(
-        origin=Origin(Path(name).name, {field: each.by.line for field, each in reader.stated.items()}),
+        origin=Origin(Path(name).name, lines),
         text=text,
         values=values,
-        tentative=frozenset([*doubted, *(["task"] if is_task_implied else [])]),
-        asked=tuple(
-            each.model_copy(update={"field": _in_the_spec(each.field, reader)}) for each in reader.questions.values()
-        ),
+        tentative=frozenset(doubted),
+        asked=tuple(asked),
         unread=tuple(accounts.unread),
         prose=tuple(accounts.prose),
         claims=tuple(reader.claims),

@@ -80,11 +80,10 @@ def _zone_name(written: str) -> str:
     if known := _ZONE_WORDS.get(written.lower().removeprefix("us ")):
         return known
     is_place = written.istitle() and written.isalpha()
-    return (
-        min((zone for zone in available_timezones() if zone.endswith(f"/{written}")), default=written)
-        if is_place
-        else written
-    )
+    if not is_place:
+        return written
+    zones = [zone for zone in available_timezones() if zone.endswith(f"/{written}")]
+    return min(zones, default=written)
 
 
 def _complete_ranges(text: str) -> str:
@@ -129,7 +128,11 @@ def _phase_of(statement: Statement, text: str, found: re.Match[str]) -> str:
     after = PHASE.match(text, found.end() + gap.end()) if gap else None
     own_clause = before and not re.search(r"[;,] |followed by|\bthen\b|\band\b", text[before[-1].end() : found.start()])
     labelled = PHASE.search(statement.label) if statement.opens_line else None
-    mention = labelled or (None if own_clause else after) or (before[-1] if before else PHASE.search(statement.label))
+    if labelled:
+        return str(labelled.lastgroup)
+    if after and not own_clause:
+        return str(after.lastgroup)
+    mention = before[-1] if before else PHASE.search(statement.label)
     return str(mention.lastgroup) if mention else "all"
 
 

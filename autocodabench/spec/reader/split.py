@@ -70,7 +70,7 @@ def read_split(reader: Reader) -> None:
 def _read_call(reader: Reader, statement: Statement) -> None:
     for span in list(re.finditer(CODE, statement.rest)):
         node = expression(span[1]) or expression(f"train_test_split({span[1]})")
-        name = (dotted(node.func if isinstance(node, ast.Call) else node) or "").rpartition(".")[2] if node else ""
+        name = _last_name(node) if node else ""
         if name not in _SPLITTERS:
             continue
         statement.blank(*span.span())
@@ -82,12 +82,18 @@ def _read_call(reader: Reader, statement: Statement) -> None:
                 reader.ask(statement, f"The argument {ast.unparse(keyword)} cannot be followed.", fix, "split")
 
 
+def _last_name(node: ast.expr) -> str:
+    """Such as KFold, of model_selection.KFold with or without its arguments."""
+    named = node.func if isinstance(node, ast.Call) else node
+    return (dotted(named) or "").rpartition(".")[2]
+
+
 def _use_argument(reader: Reader, statement: Statement, name: str, text: str) -> bool:
     column = re.fullmatch(r"\w+\['(.+)'\]|\w+\.(\w+)|'(.+)'|([A-Za-z]\w*)", text)
     size = re.fullmatch(r"(\d+)|(0\.\d+)|(\d+) / ([1-9]\d*)", text)
     if name in ("test_size", "train_size") and size:
         value = int(text) if size[1] else float(size[2] or int(size[3]) / int(size[4]))
-        reader.state(f"split.{name[:-5]}", value, statement)
+        reader.state(f"split.{name.removesuffix('_size')}", value, statement)
     elif name == "random_state" and text.isdigit():
         reader.state("split.seed", int(text), statement)
     elif (name, text) in (("stratify", "None"), ("stratify", "False"), ("shuffle", "False")):
