@@ -134,8 +134,16 @@ def key_and_title(code: str, taken: set[str]) -> tuple[str, str]:
         for each in (call.keywords if call else [])
         if each.arg in ("average", "weights", "k", "beta") and isinstance(each.value, ast.Constant)
     ]
-    keys = [stem[:28], re.sub(r"\W", "_", "_".join([stem, *details]), flags=re.A)[:28], f"{stem[:24]}_{len(taken) + 1}"]
-    title = _TITLES.get(stem) or (stem.upper() if stem in _SHORT_KEYS.values() else stem.replace("_", " ").capitalize())
+    detailed = re.sub(r"\W", "_", "_".join([stem, *details]), flags=re.A)
+    numbered = f"{stem[:24]}_{len(taken) + 1}"
+    key = next(each for each in (stem[:28], detailed[:28], numbered) if each not in taken)
+    return key, _title(stem, details)
+
+
+def _title(stem: str, details: list[str]) -> str:
+    is_abbreviation = stem in _SHORT_KEYS.values()
+    in_words = stem.upper() if is_abbreviation else stem.replace("_", " ").capitalize()
+    title = _TITLES.get(stem) or in_words
     if details:
         title += f" ({', '.join(details)})"
-    return next(key for key in keys if key not in taken), title[:36]
+    return title[:36]
