@@ -15,7 +15,7 @@ from autocodabench.procedures.rank import (
     write_table,
 )
 from tasks.defining import flow_of
-from tasks.rankings import require_a_score, side_by_side
+from tasks.rankings import entry_runner, require_a_score
 from tasks.session import earlier_result, session
 
 __all__ = ["rank"]
@@ -73,7 +73,7 @@ def rank(
     with session(request, done) as run:
         done.chosen = ChosenPhase(request)
         done.image = choose_image(run.sandbox, done.chosen.given, image)
-        scoring = Scoring(run, done.chosen, done.image, side_by_side(run.stop, request.at_once))
+        scoring = Scoring(run, done.chosen, done.image, entry_runner(run.stop, request.at_once))
         done.standings = score_entries(scoring, done.chosen.contest)
         done.certainty = measure_certainty(scoring, done.standings)
         done.feedback_ranks = rank_in_feedback(scoring)

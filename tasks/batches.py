@@ -5,10 +5,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from prefect.futures import as_completed
-from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.transactions import CommitMode, transaction
 
 from autocodabench.batch import changes, rows
@@ -28,8 +26,9 @@ from tasks.alerts import alert
 from tasks.artifacts import progress_bar
 from tasks.assigning import assigned
 from tasks.outages import outages
-from tasks.retrying import named, step
+from tasks.retrying import step
 from tasks.server_watch import as_server_fault
+from tasks.threads import task_runs
 
 log = logging.getLogger(BatchRequest.progress_log)
 Runner = Callable[[Request], Result]
@@ -86,7 +85,7 @@ def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.Sorted, 
     jobs = {name: partial(found.unchanged.__getitem__, name) for name in _not_passed(found.unchanged)}
     jobs |= {each.name: partial(run_one, each) for each in request.experiments if each.name in found.why_run}
     try:
-        _side_by_side(jobs, done, run.stop)
+        _run_jobs(jobs, done, run.stop)
     except BaseException:
         with suppress(OSError):
             changes.write_table(run.folder.claim(TABLE), done.rows, [])
@@ -97,34 +96,32 @@ def _not_passed(by_name: dict[str, Row]) -> list[str]:
     return [name for name, row in by_name.items() if row.status != "pass"]
 
 
-def _side_by_side(jobs: dict[str, partial[Row]], done: BatchProgress, stop: threading.Event) -> None:
+def _run_jobs(jobs: dict[str, partial[Row]], done: BatchProgress, stop: threading.Event) -> None:
     total = len(done.request.experiments)
     ended = total - len(jobs)
     faults: list[ServerFault] = []
     show_progress = progress_bar("Experiments that have ended")
-    with ThreadPoolTaskRunner[Any](done.request.at_once) as threads:
-        try:
-            names: dict[Any, str] = {}  # by future
-            for name, work in jobs.items():
-                names[threads.submit(named(experiment, name), {"stop": stop, "work": work})] = name
-            for future in as_completed(list(names)):
-                try:
-                    future.result()
-                except NotPassed:
-                    pass
-                except ServerFault as fault:
-                    faults.append(fault)
-                    continue
-                ended += 1
-                log.info("%d of %d: %s", ended, total, _in_a_line(done.finished[names[future]]))
-                show_progress(ended / total)
-        except BaseException:  # such as a cancellation, which the experiments' threads do not get
-            stop_all()
-            outages().stop_waiting()
-            raise
+    with task_runs(experiment, jobs, stop, at_once=done.request.at_once, cut_short=_stop_experiments) as names:
+        for future in as_completed(list(names)):
+            try:
+                future.result()
+            except NotPassed:
+                pass
+            except ServerFault as fault:
+                faults.append(fault)
+                continue
+            ended += 1
+            log.info("%d of %d: %s", ended, total, _in_a_line(done.finished[names[future]]))
+            show_progress(ended / total)
     if faults:  # nothing is compared with the last batch until every experiment has had its turn
         raise faults[0]
     show_progress(1)
+
+
+def _stop_experiments() -> None:
+    """Each is a run with a stop event of its own."""
+    stop_all()
+    outages().stop_waiting()
 
 
 def _in_a_line(row: Row) -> str:
