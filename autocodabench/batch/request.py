@@ -14,13 +14,13 @@ from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import Failure, Finding
 from autocodabench.core.text import listing
+from autocodabench.procedures.concurrency import check_concurrency
 from autocodabench.procedures.inputs import path_of
 from autocodabench.procedures.options import Argument, Option
 from autocodabench.procedures.request import ModelRequest, SandboxRequest, WorkerRequest
 
 TABLE = "results.csv"
 LAST = "last_batch.json"  # outlives a batch that is killed, so that the next still has something to compare with
-MAX_CONCURRENCY = 256
 AT_ONCE_HERE, AT_ONCE_IN_POOL = 2, 32
 
 
@@ -68,8 +68,7 @@ class BatchRequest(SandboxRequest, WorkerRequest, ModelRequest):
 
     def check(self) -> None:
         super().check()
-        if not 0 <= self.concurrency <= MAX_CONCURRENCY:
-            raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}.")
+        check_concurrency(self.concurrency)
 
     def _contents(self) -> object:
         """A batch always runs. Its experiments are what may be unchanged."""

@@ -1,6 +1,6 @@
 """Rank: every submission in a folder, scored and ordered as the site would, with how sure that order is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,12 +15,13 @@ from autocodabench.core.rank_results import RankResult
 from autocodabench.core.results import Failure, Result, first_error
 from autocodabench.core.runs.places import SCORED_ENTRIES
 from autocodabench.procedures.chosen_task import ChosenTask
+from autocodabench.procedures.concurrency import check_concurrency
 from autocodabench.procedures.describing import describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
 from autocodabench.procedures.inputs import bundle_digest, path_of
 from autocodabench.procedures.options import Argument, Option
 from autocodabench.procedures.recording import Run
-from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
+from autocodabench.procedures.scoring_request import ScoringRequest
 from autocodabench.ranking import remarks
 from autocodabench.ranking.certainty import Certainty, judge, why_no_halves
 from autocodabench.ranking.entries import Listing, list_entries
@@ -34,12 +35,11 @@ from autocodabench.sandbox.protocol import Image
 TABLE = "ranking.csv"
 PLOT = "ranking.svg"
 AT_ONCE = 2
-MAX_CONCURRENCY = 256
 Jobs = dict[str, Callable[[], Any]]  # by a name to show
 Runner = Callable[[str, Jobs], dict[str, Any]]  # does jobs of one kind side by side, and returns each one's answer
 
 
-class RankRequest(GpuRequest, WorkerRequest):
+class RankRequest(ScoringRequest):
     """The arguments of rank."""
 
     command = "rank"
@@ -50,16 +50,11 @@ class RankRequest(GpuRequest, WorkerRequest):
     places: ClassVar[tuple[str, ...]] = (TABLE, PLOT, SCORED_ENTRIES)
     progress_log = "autocodabench.rank"  # one line for each entry
 
-    bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
     submissions: Annotated[str, Argument("A folder with a folder or zip for each entry, or one that pull wrote.")]
     phase: Annotated[str, Option("The phase's name or index.  [default: the last with entries]", "NAME")] = ""
     task: Annotated[str, Option("Rank by the task with this index alone.", "N")] = ""
     concurrency: Annotated[int, Option(f"How many entries run at once.  [default: {AT_ONCE}, or 1 on a GPU]", "N")] = 0
     force: Annotated[bool, Option("Score every entry again, changed or not.", changes_result=False)] = False
-
-    @classmethod
-    def title(cls, arguments: Mapping[str, Any]) -> str:
-        return " on ".join(filter(None, [short_name(arguments.get(field)) for field in cls.paths]))
 
     @property
     def name(self) -> str:
@@ -85,10 +80,7 @@ class RankRequest(GpuRequest, WorkerRequest):
         if not self.submissions.strip():
             raise InputError("rank needs a folder of submissions. Give its path.")
         super().check()
-        if not self.bundle.strip():
-            raise InputError("rank needs a bundle. Give its path.")
-        if not 0 <= self.concurrency <= MAX_CONCURRENCY:
-            raise InputError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}.")
+        check_concurrency(self.concurrency)
 
     def still_holds(self, result: Result) -> bool:
         """An entry without logs never ran to its end, and may do so now."""

@@ -3,10 +3,9 @@
 import re
 import shlex
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 from autocodabench.codabench.bundle.competition import Task
 from autocodabench.codabench.bundle.loose import open_input
@@ -21,12 +20,12 @@ from autocodabench.procedures.given_bundle import GivenBundle
 from autocodabench.procedures.inputs import bundle_digest, path_of
 from autocodabench.procedures.options import Argument, Option
 from autocodabench.procedures.recording import Run
-from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
+from autocodabench.procedures.scoring_request import ScoringRequest
 from autocodabench.repair.sources import code_of
 from autocodabench.sandbox.protocol import Image
 
 
-class ScoreRequest(GpuRequest, WorkerRequest):
+class ScoreRequest(ScoringRequest):
     """The arguments of score."""
 
     command = "score"
@@ -36,15 +35,9 @@ class ScoreRequest(GpuRequest, WorkerRequest):
     other_work = ("bundle", "task")
     places: ClassVar[tuple[str, ...]] = ("run_logs",)
 
-    bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
     submission: Annotated[str, Argument("The submission's folder or zip. It is not changed.")]
     task: Annotated[str, Option("The index of the task.", "N")] = ""
     extra_env: Annotated[dict[str, str], Option("Set a variable in the containers. May be repeated.", "K=V")] = {}
-
-    @classmethod
-    def title(cls, arguments: Mapping[str, Any]) -> str:
-        names = [short_name(arguments.get(field)) for field in cls.paths]
-        return " on ".join(filter(None, names))
 
     @property
     def name(self) -> str:
@@ -58,8 +51,6 @@ class ScoreRequest(GpuRequest, WorkerRequest):
 
     def check(self) -> None:
         super().check()
-        if not self.bundle.strip():
-            raise InputError(f"{self.command} needs a bundle. Give its path.")
         for name, value in self.extra_env.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or "\0" in value:
                 raise InputError(f"--extra-env {name!r} is not a variable's name. Write it like OMP_NUM_THREADS=1.")
