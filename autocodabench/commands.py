@@ -78,7 +78,7 @@ COMMANDS = {
     ),
     "rank": Command(
         "Score a folder of submissions, and rank them.",
-        "autocodabench.procedures.rank:RankRequest",
+        "autocodabench.procedures.rank_request:RankRequest",
         "flows.rank:rank",
         deployment="rank-submissions",
         in_manifests=False,

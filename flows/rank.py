@@ -6,7 +6,6 @@ from autocodabench.procedures.given_bundle import choose_image
 from autocodabench.procedures.rank import (
     ChosenPhase,
     RankProgress,
-    RankRequest,
     Scoring,
     measure_certainty,
     rank_in_feedback,
@@ -14,6 +13,7 @@ from autocodabench.procedures.rank import (
     write_plot,
     write_table,
 )
+from autocodabench.procedures.rank_request import RankRequest
 from tasks.defining import flow_of
 from tasks.rankings import entry_runner, require_a_score
 from tasks.session import earlier_result, session

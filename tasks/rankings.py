@@ -9,11 +9,12 @@ from prefect.futures import as_completed
 
 from autocodabench.core.errors import Stopped
 from autocodabench.procedures import rank
+from autocodabench.procedures.rank_request import RankRequest
 from tasks.artifacts import progress_bar
 from tasks.retrying import step
 from tasks.threads import task_runs
 
-log = logging.getLogger(rank.RankRequest.progress_log)
+log = logging.getLogger(RankRequest.progress_log)
 
 require_a_score = step(rank.require_a_score)
 

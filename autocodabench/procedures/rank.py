@@ -2,29 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from functools import partial
+from typing import Any
 
-from autocodabench import __version__
-from autocodabench.codabench.pulled import SUBMISSIONS
 from autocodabench.codabench.worker import Worker
-from autocodabench.core.errors import InputError
 from autocodabench.core.files import remove, write_atomically
 from autocodabench.core.rank_results import RankResult
-from autocodabench.core.results import Failure, Result, first_error
+from autocodabench.core.results import Failure, first_error
 from autocodabench.core.runs.places import SCORED_ENTRIES
 from autocodabench.procedures.chosen_task import ChosenTask
-from autocodabench.procedures.concurrency import check_concurrency
 from autocodabench.procedures.describing import describe_tools, image_change
 from autocodabench.procedures.given_bundle import GivenBundle
-from autocodabench.procedures.inputs import bundle_digest, path_of
-from autocodabench.procedures.options import Argument, Option
+from autocodabench.procedures.rank_request import PLOT, TABLE, RankRequest
 from autocodabench.procedures.recording import Run
-from autocodabench.procedures.scoring_request import ScoringRequest
 from autocodabench.ranking import remarks
 from autocodabench.ranking.certainty import Certainty, judge, why_no_halves
-from autocodabench.ranking.entries import Listing, list_entries
 from autocodabench.ranking.phases import Contest, choose_contests
 from autocodabench.ranking.plot import ranking_plot
 from autocodabench.ranking.scoring import Marker
@@ -32,65 +24,8 @@ from autocodabench.ranking.standings import Marks, Standings, ranks_on_site
 from autocodabench.ranking.table import as_csv
 from autocodabench.sandbox.protocol import Image
 
-TABLE = "ranking.csv"
-PLOT = "ranking.svg"
-AT_ONCE = 2
 Jobs = dict[str, Callable[[], Any]]  # by a name to show
 Runner = Callable[[str, Jobs], dict[str, Any]]  # does jobs of one kind side by side, and returns each one's answer
-
-
-class RankRequest(ScoringRequest):
-    """The arguments of rank."""
-
-    command = "rank"
-    result_type = RankResult
-    paths = ("submissions", "bundle")
-    strangers_code = paths
-    other_work = ("bundle", "phase", "task")
-    places: ClassVar[tuple[str, ...]] = (TABLE, PLOT, SCORED_ENTRIES)
-    progress_log = "autocodabench.rank"  # one line for each entry
-
-    submissions: Annotated[str, Argument("A folder with a folder or zip for each entry, or one that pull wrote.")]
-    phase: Annotated[str, Option("The phase's name or index.  [default: the last with entries]", "NAME")] = ""
-    task: Annotated[str, Option("Rank by the task with this index alone.", "N")] = ""
-    concurrency: Annotated[int, Option(f"How many entries run at once.  [default: {AT_ONCE}, or 1 on a GPU]", "N")] = 0
-    force: Annotated[bool, Option("Score every entry again, changed or not.", changes_result=False)] = False
-
-    @property
-    def name(self) -> str:
-        """Not the folder's name alone, as a pulled folder may itself lie in runs/."""
-        folder = path_of(self.submissions).resolve()
-        named = folder.parent if folder.name == SUBMISSIONS and folder.parent.name else folder
-        return f"{named.name}-ranking"
-
-    @property
-    def at_once(self) -> int:
-        return self.concurrency or (1 if self.gpu else AT_ONCE)
-
-    @cached_property
-    def listed(self) -> Listing:
-        return list_entries(path_of(self.submissions), own=[path_of(self.bundle), self.folder])
-
-    @property
-    def conditions(self) -> object:
-        """What could change an entry's score, beside the entry, the bundle and the image."""
-        return __version__, self.network, self.gpu, self._limits(), self._rules(), self._inputs_around_the_run()
-
-    def check(self) -> None:
-        if not self.submissions.strip():
-            raise InputError("rank needs a folder of submissions. Give its path.")
-        super().check()
-        check_concurrency(self.concurrency)
-
-    def still_holds(self, result: Result) -> bool:
-        """An entry without logs never ran to its end, and may do so now."""
-        assert isinstance(result, RankResult)
-        readable = {entry.name for entry in self.listed.entries if entry.contents.digest}
-        all_ran = all(entry.logs_dir for entry in result.ranking if entry.name in readable)
-        return all_ran and all(Path(path).is_file() for path in (result.table_path, result.plot_path) if path)
-
-    def _contents(self) -> object:
-        return bundle_digest(path_of(self.bundle)), self.listed.digest
 
 
 class ChosenPhase:

@@ -35,6 +35,7 @@ class ScoreRequest(ScoringRequest):
     other_work = ("bundle", "task")
     places: ClassVar[tuple[str, ...]] = ("run_logs",)
 
+    bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
     submission: Annotated[str, Argument("The submission's folder or zip. It is not changed.")]
     task: Annotated[str, Option("The index of the task.", "N")] = ""
     extra_env: Annotated[dict[str, str], Option("Set a variable in the containers. May be repeated.", "K=V")] = {}

@@ -1,17 +1,16 @@
 """What the arguments of score and rank have in common."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 from autocodabench.core.errors import InputError
-from autocodabench.procedures.options import Argument
 from autocodabench.procedures.request import GpuRequest, WorkerRequest, short_name
 
 
 class ScoringRequest(GpuRequest, WorkerRequest):
     """A command that runs submissions on a bundle. Its `paths` are what is submitted, and then the bundle."""
 
-    bundle: Annotated[str, Argument("The bundle's folder or zip. It is not changed.")]
+    bundle: str  # each command declares it again, as its place there is its place on the command line
 
     @classmethod
     def title(cls, arguments: Mapping[str, Any]) -> str:

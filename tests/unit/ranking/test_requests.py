@@ -8,7 +8,8 @@ from rankings import pulled_folder, results_bundle, site_entry, with_final_phase
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import Failure
-from autocodabench.procedures.rank import ChosenPhase, RankRequest
+from autocodabench.procedures.rank import ChosenPhase
+from autocodabench.procedures.rank_request import RankRequest
 
 
 def chosen_phase(submissions, **options):
