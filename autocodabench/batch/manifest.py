@@ -3,7 +3,6 @@
 import glob
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from autocodabench.batch.assignment import Expected
+from autocodabench.batch.globs import Match, is_glob, matches_of
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
 from autocodabench.commands import COMMANDS, IN_MANIFESTS
 from autocodabench.core.errors import InputError
@@ -72,7 +72,8 @@ def _entries(path: Path) -> list[Node]:
             f"{path}, line {error.line}, is not valid YAML: {error}. Indent with spaces, and quote globs."
         ) from None
     if repeated:
-        raise InputError(f"{path}, line {repeated[0][1]}: '{repeated[0][0]}' appears twice. Remove one.")
+        key, line = repeated[0]
+        raise InputError(f"{path}, line {line}: '{key}' appears twice. Remove one.")
     listed = root["experiments"]
     if not isinstance(listed.value, list) or not listed.value:
         raise InputError(f"{path} has no list under 'experiments:'. `autocodabench init manifest` writes an example.")
@@ -99,18 +100,17 @@ def _expand(written: object, base: Path, batch: Request, runs: Path) -> Iterator
     if "submissions" in entry:
         entry["submission"] = f"{glob.escape(str(entry.pop('submissions')))}/*/submission"
     written_paths = {field: str(entry[field]).replace("\\", "/") for field in kind.paths if field in entry}
-    globs = [
-        field for field, text in written_paths.items() if re.search(r"[*?\[]", text) and not (base / text).exists()
-    ]
+    globs = [field for field, text in written_paths.items() if is_glob(text, base)]
     if len(globs) > 1:
         raise InputError(f"{listing(globs)} are all globs. Use one in each entry.")
-    matches = _matches(base, written_paths[globs[0]]) if globs else [("", "")]
-    for suffix, matched in matches:
-        paths = written_paths | dict.fromkeys(globs, matched)
+    matches = matches_of(written_paths[globs[0]], base) if globs else [Match(label="", path="")]
+    for match in matches:
+        paths = written_paths | dict.fromkeys(globs, match.path)
         request = _request(kind, entry | _located(paths, base), batch)
-        full_name = "-".join(filter(None, [name, suffix])) or request.name
+        full_name = "-".join(filter(None, [name, match.label])) or request.name
         request.out = str(runs / _folder_name(full_name))
-        yield Experiment(full_name, request, _expected(expected or _expected_beside(matched, base), base))
+        expectation = expected or _expected_beside(match.path, base)
+        yield Experiment(full_name, request, _expected(expectation, base))
 
 
 def _expected_beside(submission: str, base: Path) -> str | None:
@@ -118,19 +118,6 @@ def _expected_beside(submission: str, base: Path) -> str | None:
         return None
     beside = Path(submission).with_name("expected_result.json")
     return str(beside) if (base / beside).is_file() else None
-
-
-def _matches(base: Path, pattern: str) -> list[tuple[str, str]]:
-    """Each match, behind the part of its path that the wildcards stand for."""
-    found = sorted(
-        glob.glob(pattern, root_dir=base), key=lambda text: re.sub(r"\d+", lambda digits: digits[0].zfill(12), text)
-    )
-    if not found:
-        raise InputError(f"nothing matches {pattern}. Paths are relative to the manifest.")
-    wild = [place for place, part in enumerate(Path(pattern).parts) if re.search(r"[*?]|\[[^\[]{2,}\]", part)]
-    return [
-        ("-".join(re.sub(r"\.(md|zip|py|txt)$", "", Path(text).parts[place]) for place in wild), text) for text in found
-    ]
 
 
 def _located(paths: dict[str, str], base: Path) -> dict[str, str]:
@@ -146,19 +133,17 @@ def _located(paths: dict[str, str], base: Path) -> dict[str, str]:
 def _request(kind: type[Request], arguments: dict[str, Any], batch: Request) -> Request:
     known = kind.model_fields.keys() - {"out", "force"}
     if unknown := sorted(arguments.keys() - known):
-        raise InputError(
-            f"{kind.command} takes no '{unknown[0]}'."
-            f" {did_you_mean(unknown[0], known, f'It takes: {listing(sorted(known), 20)}.')}"
-        )
+        fix = did_you_mean(unknown[0], known, f"It takes: {listing(sorted(known), 20)}.")
+        raise InputError(f"{kind.command} takes no '{unknown[0]}'. {fix}")
     if isinstance(arguments.get("extra_env"), list):
-        arguments["extra_env"] = dict(str(pair).partition("=")[::2] for pair in arguments["extra_env"])
+        pairs = [str(pair).partition("=") for pair in arguments["extra_env"]]
+        arguments["extra_env"] = {name: value for name, _, value in pairs}
     try:
         request = kind.model_validate(batch.model_dump(include=known) | arguments)
     except ValidationError as error:
-        raise InputError(
-            "; ".join(f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors()) + "."
-        ) from None
-    size_in_bytes(getattr(request, "memory", "") or "1g")
+        faults = [f"{each['loc'][0]}: {each['msg'].lower()}" for each in error.errors()]
+        raise InputError("; ".join(faults) + ".") from None
+    size_in_bytes(getattr(request, "memory", "") or "1g")  # refused now, if it is no size
     return request
 
 
