@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import httpx
 from prefect import get_client
@@ -25,6 +26,7 @@ POOL = "autocodabench"
 TRIES = 3
 # A run that is alive holds its folder's lock, except while it starts and ends.
 PATIENCE = {"RUNNING": 30, "PENDING": 90}
+QUEUED_SECONDS = 120  # how often a run that waits in its queue makes us ask whether that still has a worker
 
 
 def _queue_of(request: Request) -> str:
@@ -47,6 +49,38 @@ def _require_workers(*queues: str) -> None:
         )
 
 
+def _send(request: Request) -> UUID:
+    sent: Any = run_deployment(
+        f"{request.command}/{_queue_of(request)}",
+        parameters=request.flow_parameters(),
+        flow_run_name=assignment().name,
+        job_variables={"env": for_a_worker()},
+        timeout=0,
+    )
+    run_id: UUID = sent.id
+    return run_id
+
+
+def _result_written_at(request: Request) -> int | None:
+    record = request.folder / "result.json"
+    return record.stat().st_mtime_ns if record.exists() else None
+
+
+def _result_left(request: Request, state: Any, written_before: int | None) -> Result | None:
+    """The result in the shared folder, if the run that ended in `state` stands behind it."""
+    run_record = read_record(request.folder / "run.json") or {}
+    if run_record.get("fingerprint") != request.fingerprint:
+        return None
+    stored = read_record(request.folder / "result.json")
+    if not stored:
+        return None
+    result = request.result_type.model_validate(stored)
+    has_only_missed = state.is_failed() and state.message == assignment().miss_of(result)
+    is_this_runs = state.is_completed() or has_only_missed or _result_written_at(request) != written_before
+    was_cut_off = stored["status"] == "error" and state.is_crashed()
+    return result if is_this_runs and not was_cut_off else None
+
+
 class Pool:
     """Runs a batch's experiments on the work pool, and reads their results from the shared folder."""
 
@@ -56,31 +90,16 @@ class Pool:
 
     def run(self, request: Request) -> Result:
         started = time.monotonic()
-        fingerprint = request.fingerprint
-        record = request.folder / "result.json"
-        written_before = record.exists() and record.stat().st_mtime_ns
+        _ = request.fingerprint  # reads every input, and refuses a bad one before it is sent
+        written_before = _result_written_at(request)
+        reading_seconds = 3 * (time.monotonic() - started)  # a worker reads all inputs too, before it takes the lock
         message = ""
-        reading = 3 * (time.monotonic() - started)  # a worker reads all inputs too, before it takes the lock
-        for _ in range(TRIES):
+        for _attempt in range(TRIES):
             while self._is_running(request):  # sent by a batch that was killed since
                 self._pause()
-            sent: Any = run_deployment(
-                f"{request.command}/{_queue_of(request)}",
-                parameters=request.flow_parameters(),
-                flow_run_name=assignment().name,
-                job_variables={"env": for_a_worker()},
-                timeout=0,
-            )
-            state = self._follow(sent.id, request, reading)
-            is_ours = (read_record(request.folder / "run.json") or {}).get("fingerprint") == fingerprint
-            stored = read_record(record) if is_ours else None
-            if stored:
-                result = request.result_type.model_validate(stored)
-                has_only_missed = state.is_failed() and state.message == assignment().miss_of(result)
-                is_this_runs = state.is_completed() or has_only_missed or record.stat().st_mtime_ns != written_before
-                was_cut_off = stored["status"] == "error" and state.is_crashed()
-                if is_this_runs and not was_cut_off:
-                    return result
+            state = self._follow(_send(request), request, reading_seconds)
+            if result := _result_left(request, state, written_before):
+                return result
             message = state.message or state.name
             if not state.is_crashed():
                 break
@@ -90,25 +109,31 @@ class Pool:
             " and are the settings the same?"
         )
 
-    def _follow(self, id: Any, request: Request, reading: float) -> Any:
-        seen, since = "", time.monotonic()
+    def _follow(self, run_id: UUID, request: Request, reading_seconds: float) -> Any:
+        """Wait for the run's final state. One that shows no sign of life for too long is marked as crashed."""
+        seen = ""  # the type of its last state
+        quiet_since = time.monotonic()
         with get_client(sync_client=True) as client:
             try:
                 while True:
                     self._pause()
                     with suppress(httpx.HTTPError):  # the server may be restarting
-                        state: Any = client.read_flow_run(id).state
+                        state: Any = client.read_flow_run(run_id).state
                         if state.is_final():
                             return state
                         if state.type.value != seen or self._is_running(request):
-                            seen, since = state.type.value, time.monotonic()
-                        elif seen == "SCHEDULED" and time.monotonic() - since > 120:
+                            seen = state.type.value
+                            quiet_since = time.monotonic()
+                            continue
+                        quiet_seconds = time.monotonic() - quiet_since
+                        if seen == "SCHEDULED" and quiet_seconds > QUEUED_SECONDS:
                             _require_workers(_queue_of(request))
-                            since = time.monotonic()
-                        elif time.monotonic() - since > PATIENCE.get(seen, float("inf")) + reading:
-                            client.set_flow_run_state(id, Crashed(message="Its worker is gone."), force=True)
+                            quiet_since = time.monotonic()
+                        elif seen in PATIENCE and quiet_seconds > PATIENCE[seen] + reading_seconds:
+                            client.set_flow_run_state(run_id, Crashed(message="Its worker is gone."), force=True)
             except (Stopped, MachineError):
-                client.set_flow_run_state(id, Cancelling() if seen in PATIENCE else Cancelled())
+                has_a_worker = seen in PATIENCE
+                client.set_flow_run_state(run_id, Cancelling() if has_a_worker else Cancelled())
                 raise
 
     def _is_running(self, request: Request) -> bool:
