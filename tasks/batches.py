@@ -50,7 +50,7 @@ def pull_images(request: BatchRequest) -> list[Finding]:
 
 
 @step
-def find_unchanged(run: Run[BatchResult], request: BatchRequest) -> rows.Sorted:
+def find_unchanged(run: Run[BatchResult], request: BatchRequest) -> rows.SortedOut:
     found = rows.sort_out(request, run.folder)
     total = len(request.experiments)
     log.info("%d experiments: %d unchanged, %d to run", total, len(found.unchanged), len(found.why_run))
@@ -69,7 +69,7 @@ def experiment(stop: threading.Event, work: Callable[[], Row]) -> None:
         raise NotPassed(row.error)
 
 
-def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.Sorted, runner: Runner) -> None:
+def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.SortedOut, runner: Runner) -> None:
     """Each experiment's row is added to `done` as it ends, so that a cancelled batch has those so far."""
     request = done.request
     last_rows = changes.rows_in(run.folder.claim(LAST))
@@ -77,12 +77,16 @@ def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.Sorted, 
 
     def run_one(each: Experiment) -> Row:
         with assigned(rows.assignment_of(each, last_rows.get(each.name))):
-            result = _result(runner, rows.request_to_run(each, request), run.stop)
-        done.finished[each.name] = rows.row_with_report(run.folder, each, result, found.why_run[each.name])
-        return done.finished[each.name]
+            result = _result_however_it_ends(runner, rows.request_to_run(each, request), run.stop)
+        row = rows.row_with_report(run.folder, each, result, found.why_run[each.name])
+        done.finished[each.name] = row
+        return row
+
+    def earlier_row(name: str) -> Row:
+        return found.unchanged[name]
 
     # One that is unchanged is not run. If it had failed, it still gets its red task.
-    jobs = {name: partial(found.unchanged.__getitem__, name) for name in _not_passed(found.unchanged)}
+    jobs = {name: partial(earlier_row, name) for name in _not_passed(found.unchanged)}
     jobs |= {each.name: partial(run_one, each) for each in request.experiments if each.name in found.why_run}
     try:
         _run_jobs(jobs, done, run.stop)
@@ -125,12 +129,14 @@ def _stop_experiments() -> None:
 
 
 def _in_a_line(row: Row) -> str:
-    why = "" if row.why_run == FIRST_RUN else row.why_run or "It is unchanged."
+    why = row.why_run or "It is unchanged."
+    if why == FIRST_RUN:
+        why = ""
     return " ".join(filter(None, [f"{row.status} {row.name}.", why, shorten(row.error or "", 300)]))
 
 
-def _result(runner: Runner, request: Request, stop: threading.Event) -> Result:
-    """However it ends, it stops no other. A fault of the server is raised, for it is no outcome of the experiment."""
+def _result_however_it_ends(runner: Runner, request: Request, stop: threading.Event) -> Result:
+    """No experiment stops another. A fault of the server is raised, for it is no outcome of the experiment."""
     try:
         return outages().riding_out(partial(runner, request))
     except RunFailed as failed:  # what is stored is a pass, if it only missed its expected score

@@ -23,15 +23,15 @@ from autocodabench.sandbox.backend import open_images
 from autocodabench.sandbox.images import refresh_image
 
 
-class Sorted(NamedTuple):
+class SortedOut(NamedTuple):
     """A batch's experiments before any runs, each by its name."""
 
     unchanged: dict[str, Row]
     why_run: dict[str, str]  # of all the others
 
 
-def sort_out(batch: BatchRequest, folder: RunFolder) -> Sorted:
-    found = Sorted({}, {})
+def sort_out(batch: BatchRequest, folder: RunFolder) -> SortedOut:
+    found = SortedOut(unchanged={}, why_run={})
     with remembering():  # many experiments share one bundle and one image
         for experiment in batch.experiments:
             if result := _result_that_holds(experiment, batch):
