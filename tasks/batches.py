@@ -13,6 +13,7 @@ from autocodabench.batch import changes, rows
 from autocodabench.batch.manifest import Experiment
 from autocodabench.batch.reasons import FIRST_RUN
 from autocodabench.batch.request import LAST, TABLE, BatchProgress, BatchRequest, require_passes
+from autocodabench.batch.table import write_table
 from autocodabench.core.batch_results import BatchResult, Change, Row
 from autocodabench.core.endings import in_words, result_of
 from autocodabench.core.errors import InputError, ProductError, ServerFault, Stopped
@@ -92,7 +93,7 @@ def run_changed(run: Run[BatchResult], done: BatchProgress, found: rows.SortedOu
         _run_jobs(jobs, done, run.stop)
     except BaseException:
         with suppress(OSError):
-            changes.write_table(run.folder.claim(TABLE), done.rows, [])
+            write_table(run.folder.claim(TABLE), done.rows, [])
         raise
 
 
@@ -155,7 +156,7 @@ def _result_however_it_ends(runner: Runner, request: Request, stop: threading.Ev
 def report_changes(run: Run[BatchResult], request: BatchRequest, all_rows: list[Row]) -> list[Change]:
     last_batch = run.folder.claim(LAST)
     found = changes.changes_since(last_batch, all_rows)
-    changes.write_table(run.folder.claim(TABLE), all_rows, found)
+    write_table(run.folder.claim(TABLE), all_rows, found)
     changes.remember(last_batch, all_rows)
     if regressions := [each for each in found if each.regression]:
         alert(request, regressions, str(run.folder.path))

@@ -1,15 +1,13 @@
-"""How a batch differs from the last one, and its table for spreadsheets."""
+"""How a batch differs from the last one."""
 
-import csv
-import io
 import math
 from pathlib import Path
 
 from autocodabench.codabench.directions import is_timing
 from autocodabench.core.batch_results import BatchResult, Change, Row
-from autocodabench.core.files import write_atomically, write_json
+from autocodabench.core.files import write_json
 from autocodabench.core.runs.records import FORMAT, read_model
-from autocodabench.core.text import inert_cell, listing
+from autocodabench.core.text import listing
 
 WITH_EVALUATOR = ("approach", "search")
 
@@ -30,33 +28,6 @@ def remember(last_batch: Path, rows: list[Row]) -> None:
     old_rows = rows_in(last_batch)
     standing = [old_rows.get(row.name) if row.cancelled else row for row in rows]
     write_json(last_batch, {"format": FORMAT, "experiments": [row.model_dump() for row in standing if row]})
-
-
-def write_table(path: Path, rows: list[Row], changes: list[Change]) -> None:
-    keys = sorted({key for row in rows for key in row.scores})
-    described = {change.name: f"{change.kind}: {change.detail}" for change in changes}
-    text = io.StringIO()
-    writer = csv.writer(text)
-    has_ports = any(row.port for row in rows)  # later columns come last, so that no other moves
-    titles = ["name", "flow", "status", "cached", "within_tolerance", "change", "error", *keys]
-    if has_ports:
-        titles += ["port", "old_defaults"]
-    writer.writerow(map(inert_cell, [*titles, "why_run"]))
-    for row in rows:
-        cells: list[object] = [
-            row.name,
-            row.flow,
-            row.status,
-            row.cached,
-            row.within_tolerance,
-            described.get(row.name),
-            row.error,
-        ]
-        cells += map(row.scores.get, keys)
-        if has_ports:
-            cells += [row.port, row.old_defaults]
-        writer.writerow(map(inert_cell, [*cells, row.why_run]))
-    write_atomically(path, text.getvalue())
 
 
 def _change(old: Row, new: Row) -> Change | None:

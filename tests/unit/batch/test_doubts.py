@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 from types import SimpleNamespace
 
-from autocodabench.batch.changes import write_table
 from autocodabench.batch.rows import row_of
+from autocodabench.batch.table import write_table
 from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.findings import finding
 from autocodabench.core.results import ReformatResult
