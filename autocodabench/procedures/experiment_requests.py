@@ -102,20 +102,24 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
             raise InputError("--agent and --solver each name the experimenter. Give one of them.")
         if self.agent and (not self.agent.strip() or "\0" in self.agent):
             raise InputError("--agent needs a shell command.")
-        has_own = self.ideas and (self.agent or all(idea.solver for idea in self.ideas))
-        if not self.chosen_model and self.ideas and not has_own:
-            raise InputError(f"{self.command} needs an experimenter. Give --solver PATH, --agent COMMAND or --model.")
-        if not self.chosen_model and not has_own:
+        if self.chosen_model:  # it can both propose and experiment
+            return
+        if not self.ideas:
             raise InputError(
                 f"{self.command} needs an experimenter and hypotheses. Give --solver PATH or --agent COMMAND with your"
                 " hypotheses, or --model."
             )
+        if not self.agent and not all(idea.solver for idea in self.ideas):
+            raise InputError(f"{self.command} needs an experimenter. Give --solver PATH, --agent COMMAND or --model.")
 
     @cached_property
     def identities(self) -> tuple[str, ...]:
         """Limits, the model and GPUs may change when a run is resumed. What is graded, and how, may not."""
         today = self._identity(self.named_contents["data"])
-        return (today, self._identity(sizes_and_times(self.data_folder))) if self.data_folder else (today,)
+        if not self.data_folder:
+            return (today,)
+        of_first_release = self._identity(sizes_and_times(self.data_folder))
+        return today, of_first_release
 
     @cached_property
     def named_contents(self) -> dict[str, object]:
@@ -123,7 +127,7 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
         return {
             "problem": self.loaded.identity(),
             "hypothesis": [(idea.name, idea.text) for idea in self.ideas],
-            "solver": [path and self._solver_digests[path] for path in (self.solver_path, *own_solvers)],
+            "solver": [self._solver_digest(path) for path in (self.solver_path, *own_solvers)],
             "data": self.data_folder and data_digest(self.data_folder),
         }
 
@@ -132,16 +136,22 @@ class ExperimentRequest(SandboxRequest, ModelRequest):
         solvers = {self.solver_path, *(idea.solver for idea in self.ideas)}
         return {path: solver_files(path).digest for path in solvers if path}
 
+    def _solver_digest(self, solver: Path | None) -> str | None:
+        return self._solver_digests[solver] if solver else None
+
     def _identity(self, data: object) -> str:
-        ideas = [(idea.name, idea.text, idea.solver and self._solver_digests[idea.solver]) for idea in self.ideas]
+        options = self.model_dump(include={"id", "approaches"})
+        if self.agent:  # else left out, so that earlier runs keep their identity
+            options["agent"] = self.agent
+        ideas = [(idea.name, idea.text, self._solver_digest(idea.solver)) for idea in self.ideas]
         return hash_values(
             self.command,
             self.named_contents["problem"],
             ideas,
-            self.solver_path and self._solver_digests[self.solver_path],
+            self._solver_digest(self.solver_path),
             data,
             self.image,
-            self.model_dump(include={"id", "approaches"}) | ({"agent": self.agent} if self.agent else {}),
+            options,
         )
 
     def _contents(self) -> object:
