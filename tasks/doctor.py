@@ -23,17 +23,11 @@ def _engine() -> Verdict:
 
 def _image() -> Verdict:
     if not local_image(open_images(), OUR_IMAGE):
-        return (
-            "warning",
-            (
-                f"{OUR_IMAGE} is not built yet. The first run that needs it builds it, as does `autocodabench image"
-                " build`."
-            ),
-        )
+        fix = "The first run that needs it builds it, as does `autocodabench image build`."
+        return "warning", f"{OUR_IMAGE} is not built yet. {fix}"
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
-        outcome = open_sandbox(Limits.of()).run(
-            Program(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")])
-        )
+        touch = Program(OUR_IMAGE, ["touch", "/here/written"], [Mount(Path(folder), "/here", "rw")])
+        outcome = open_sandbox(Limits.of()).run(touch)
         if not Path(folder, "written").exists():
             raise MachineError(
                 f"A container cannot write under this folder: it {outcome.cause()} Share the folder with Docker."
@@ -45,16 +39,15 @@ def _server() -> Verdict:
     if api := server.configured_api():
         server.wait_for(server.Server(api))
         return "info", f"{api} answers."
-    local = server.local_server()
-    return "info", f"The local one runs at {local.api}." if local else "The first flow starts a local one."
+    if local := server.local_server():
+        return "info", f"The local one runs at {local.api}."
+    return "info", "The first flow starts a local one."
 
 
 def _disk() -> Verdict:
     free = shutil.disk_usage(".").free / 1024**3
-    return (
-        "info" if free > 2 else "warning",
-        f"{free:.1f} GiB are free here. A run keeps about four copies of its data.",
-    )
+    severity: Severity = "info" if free > 2 else "warning"
+    return severity, f"{free:.1f} GiB are free here. A run keeps about four copies of its data."
 
 
 def examine() -> Result:
@@ -66,17 +59,22 @@ def examine() -> Result:
     }
     findings: list[Finding] = []
     for subject, check in checks.items():
-        if subject == "Image" and errors_in(findings):
+        if subject == "Image" and errors_in(findings):  # without an engine it could only fail too
             continue
-        try:
-            severity, message = check()
-        except (ProductError, OSError) as problem:
-            severity, message = "error", str(problem)
-        cause, _, fix = message.partition(". ")
-        findings.append(
-            Finding(id="machine", severity=severity, file=subject, message=f"{cause}." if fix else cause, fix=fix)
-        )
-    error = next((f"{each.message} {each.fix}" for each in errors_in(findings)), None)
-    return Result(
-        command="doctor", name="this machine", status="error" if error else "pass", error=error, findings=findings
-    )
+        findings.append(_finding_of(subject, check))
+    result = Result(command="doctor", name="this machine", status="pass", findings=findings)
+    if errors := errors_in(findings):
+        result.status = "error"
+        result.error = f"{errors[0].message} {errors[0].fix}"
+    return result
+
+
+def _finding_of(subject: str, check: Callable[[], Verdict]) -> Finding:
+    """A verdict's first sentence is the message, and the rest is the fix."""
+    try:
+        severity, said = check()
+    except (ProductError, OSError) as problem:
+        severity, said = "error", str(problem)
+    cause, _, fix = said.partition(". ")
+    message = f"{cause}." if fix else cause
+    return Finding(id="machine", severity=severity, file=subject, message=message, fix=fix)
