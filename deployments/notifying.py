@@ -23,6 +23,7 @@ _TRIGGERS: dict[str, dict[str, Any]] = {
         ],
     },
 }
+# What each says, as an expression that the server's Jinja evaluates.
 _TEXTS = {"regressions": "event.payload.message", "crashed schedules": "'The scheduled batch crashed.'"}
 
 
@@ -45,9 +46,14 @@ def notify_through(block_name: str) -> None:
 
 def _action(block: Any, text: str) -> CallWebhook | SendNotification:
     if _is_a_webhook(block):
-        return CallWebhook(block_document_id=block.id, payload=f'{{"text": {{{{ ({text}) | tojson }}}}}}')
+        payload = '{"text": ' + _in_jinja(f"({text}) | tojson") + "}"
+        return CallWebhook(block_document_id=block.id, payload=payload)
     subject = "AutoCodabench: {{ event.resource.name }} needs a look"
-    return SendNotification(block_document_id=block.id, subject=subject, body=f"{{{{ {text} }}}}")
+    return SendNotification(block_document_id=block.id, subject=subject, body=_in_jinja(text))
+
+
+def _in_jinja(expression: str) -> str:
+    return "{{ " + expression + " }}"
 
 
 def _find_block(given: str) -> Any:

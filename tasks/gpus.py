@@ -86,7 +86,7 @@ class PrefectGpus:
             held.enter_context(self._renewed(uuid.UUID(taken["lease_id"])))
             if len(taken["limits"]) != len(ids):
                 raise MachineError("A GPU's concurrency limit was deleted in Prefect. Run this again to create it.")
-            self._clear(ids)
+            self._evict_users(ids)
             if image:  # a running container cannot get a new label, so one that never starts carries it
                 gpu_labels = {f"{GPU_LABEL}{gpu}": "1" for gpu in ids}
                 held.enter_context(self._sandbox.marker(image, {HOLDER_LABEL: holder} | gpu_labels))
@@ -95,9 +95,10 @@ class PrefectGpus:
     def _users(self, gpu: int) -> list[dict[str, str]]:
         return self._sandbox.labelled(f"{GPU_LABEL}{gpu}")
 
-    def _clear(self, ids: list[int]) -> None:
+    def _evict_users(self, ids: list[int]) -> None:
         """The slot is ours, so whoever still has these GPUs through our server is dead, or has lost its lease."""
-        for gpu, labels in [(id, user) for id in ids for user in self._users(id)]:
+        users = [(gpu, labels) for gpu in ids for labels in self._users(gpu)]
+        for gpu, labels in users:
             if labels.get(SERVER_LABEL) != self._sandbox.labels[SERVER_LABEL]:
                 raise MachineError(
                     f"GPU {gpu} is held through another Prefect server, {labels.get(SERVER_LABEL)}. People who share a"

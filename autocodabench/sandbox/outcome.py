@@ -142,8 +142,8 @@ def last_error(output: str) -> str:
         return "it printed nothing."
     exception = _exception_in(lines)
     if not exception:
-        last_words = [line for line in lines[-2:] if line is lines[-1] or not _EXCEPTION.match(line)]
-        return _one_line(last_words)
+        line_before = [line for line in lines[-2:-1] if not _EXCEPTION.match(line)]
+        return _one_line([*line_before, lines[-1]])
     own_frames = _OWN_FRAME.findall("\n".join(lines))
     if not own_frames:
         return _one_line(exception)
