@@ -19,7 +19,7 @@ from autocodabench.core.endings import in_words, result_of
 from autocodabench.core.errors import InputError, ProductError, ServerFault, Stopped
 from autocodabench.core.results import Finding, Result, RunFailed
 from autocodabench.core.stopping import stop_all
-from autocodabench.core.text import shorten
+from autocodabench.core.text import counted, shorten
 from autocodabench.procedures.recording import Run
 from autocodabench.procedures.request import Request
 from autocodabench.procedures.reuse import stored_result
@@ -53,8 +53,8 @@ def pull_images(request: BatchRequest) -> list[Finding]:
 @step
 def find_unchanged(run: Run[BatchResult], request: BatchRequest) -> rows.SortedOut:
     found = rows.sort_out(request, run.folder)
-    total = len(request.experiments)
-    log.info("%d experiments: %d unchanged, %d to run", total, len(found.unchanged), len(found.why_run))
+    total = counted(len(request.experiments), "experiment")
+    log.info("%s: %d unchanged, %d to run", total, len(found.unchanged), len(found.why_run))
     return found
 
 

@@ -146,4 +146,9 @@ def halves_of(sets: list[TestSet], count: int) -> Iterator[Edits]:
 
 
 def units_in_words(count: int, group_name: str) -> str:
-    return f"{count:,} groups (by {group_name})" if group_name else f"{count:,} rows"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} group{ending} (by {group_name})" if group_name else f"{count:,} row{ending}"
+
+
+def too_few(count: int, group_name: str) -> str:
+    return f"{units_in_words(count, group_name)} {'is' if count == 1 else 'are'} too few"

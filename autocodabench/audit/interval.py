@@ -15,6 +15,7 @@ from autocodabench.audit.halving import (
     halvable_sets,
     halves_of,
     smallest_of,
+    too_few,
     units_in_words,
 )
 from autocodabench.audit.probes.predictions import Predictions
@@ -42,7 +43,7 @@ def interval_of(subject: Subject, predictions: list[Predictions], key: str, logs
     units = units_in_words(len(smallest.units), smallest.group_name)
     cells = sum(len(each.found.rows) * len(each.found.sheet.names) for each in sets)
     if len(smallest.units) < MIN_UNITS:
-        return _lacking(unknown, f"{units} are too few")
+        return _lacking(unknown, too_few(len(smallest.units), smallest.group_name))
     if cells * MIN_ROUNDS > 4 * MAX_CELLS:
         return _lacking(unknown, f"{sum(len(each.found.rows) for each in sets):,} rows are too many")
     count = max(MIN_ROUNDS, min(MAX_ROUNDS, MAX_CELLS // cells))

@@ -13,7 +13,7 @@ from autocodabench.core.batch_results import BatchResult, Change, Row
 from autocodabench.core.durations import duration
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import Failure, Finding
-from autocodabench.core.text import listing
+from autocodabench.core.text import counted, listing
 from autocodabench.procedures.concurrency import check_concurrency
 from autocodabench.procedures.inputs import path_of
 from autocodabench.procedures.options import Argument, Option
@@ -78,7 +78,9 @@ class BatchRequest(SandboxRequest, WorkerRequest, ModelRequest):
 def require_passes(rows: list[Row]) -> None:
     failed = [row.name for row in rows if row.status != "pass"]
     if failed:
-        raise Failure(f"{len(rows) - len(failed)} of {len(rows)} experiments passed. Not: {listing(failed)}.")
+        raise Failure(
+            f"{len(rows) - len(failed)} of {counted(len(rows), 'experiment')} passed. Not: {listing(failed)}."
+        )
 
 
 @dataclass

@@ -94,6 +94,11 @@ def shorten(text: str, limit: int = 160) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "1 entry" and "2 entries". Give `plural` if it is not the noun with an s."""
+    return f"1 {noun}" if count == 1 else f"{count} {plural or noun + 's'}"
+
+
 def spending(tokens: int, cost: float | None) -> str:
     """Empty if no model was asked."""
     if not tokens:

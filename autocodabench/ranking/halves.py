@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from autocodabench.audit.halving import MIN_UNITS, TestSet, halvable_sets, halves_of, smallest_of, units_in_words
+from autocodabench.audit.halving import (
+    MIN_UNITS,
+    TestSet,
+    halvable_sets,
+    halves_of,
+    smallest_of,
+    too_few,
+    units_in_words,
+)
 from autocodabench.audit.probes.predictions import find_predictions
 from autocodabench.audit.probes.subject import Edits, Subject
 from autocodabench.audit.rounds import read_rounds, with_rounds
@@ -29,7 +37,7 @@ def score_halves(subject: Subject, scorer_seconds: float, logs: Path) -> EntryHa
     halves = EntryHalves(units=len(smallest.units), grouped_by=smallest.group_name)
     count = min(MAX_HALVES, MAX_CELLS // sum(map(_cells_in, sets)))
     if halves.units < MIN_UNITS:
-        return EntryHalves(lacking=f"{units_of(halves)} are too few")
+        return EntryHalves(lacking=too_few(halves.units, halves.grouped_by))
     if count < MIN_HALVES:
         return EntryHalves(lacking="the test set is too large to be scored so often")
     scores = _ask_scorer(subject, _rounds(sets, count), scorer_seconds, logs)

@@ -24,7 +24,7 @@ from autocodabench.core.results import (
     ValidateResult,
 )
 from autocodabench.core.site_results import PublishResult, PullResult, SiteChange
-from autocodabench.core.text import listing, shorten, spending
+from autocodabench.core.text import counted, listing, shorten, spending
 from autocodabench.ranking.plot import ranking_plot
 from autocodabench.report import leaderboard
 from autocodabench.report.progress import progress_plot
@@ -71,7 +71,7 @@ def _tools(result: ImageResult, summary: Summary) -> None:
     summary.add_facts({"Image": result.docker_image})
     if usage := result.usage:
         spent = spending(usage.input_tokens + usage.output_tokens, usage.cost) or "0 tokens"
-        summary.add_facts({"Model": f"{usage.model}: {usage.requests} requests, {spent}"})
+        summary.add_facts({"Model": f"{usage.model}: {counted(usage.requests, 'request')}, {spent}"})
 
 
 @_describe.register
@@ -210,7 +210,7 @@ def _experiments(result: ExperimentResult, summary: Summary) -> None:
     places = []
     for place, each in enumerate(result.ranking, 1):
         score = "no valid result" if each.score is None else f"{each.score:.12g}"
-        effort = ", ".join(filter(None, [f"{each.submissions} submissions", spending(each.tokens, each.cost)]))
+        effort = ", ".join(filter(None, [counted(each.submissions, "submission"), spending(each.tokens, each.cost)]))
         places.append(f"{place}. {each.approach_id}: {score}, from {effort}. {result.ending_of(each)}")
     summary.add_lists({"Ranking": places})
     speakers = [each for each in result.ranking if each.closing_words]
@@ -231,11 +231,12 @@ def _approach(result: ApproachResult, summary: Summary) -> None:
 @_describe.register
 def _batch(result: BatchResult, summary: Summary) -> None:
     rows = result.experiments
-    summary.verdict = f"All {len(rows)} experiments passed."
+    experiments = counted(len(rows), "experiment")
+    summary.verdict = "The experiment passed." if len(rows) == 1 else f"All {experiments} passed."
     unverified = [row.name for row in rows if row.status == "pass" and row.port == "unverified"]
     if unverified:
         others = len(rows) - len(unverified)
-        summary.verdict = f"Of {len(rows)} experiments, {others} passed, and {len(unverified)} with port: unverified."
+        summary.verdict = f"Of {experiments}, {others} passed, and {len(unverified)} with port: unverified."
     may_be_old = [row.name for row in rows if row.status == "pass" and row.old_defaults]
     summary.add_facts({"Unverified": len(unverified), "Possibly old": len(may_be_old)})
     summary.add_facts({"Not finished": result.unfinished and listing(result.unfinished, 100)})
@@ -299,7 +300,7 @@ def _tally(probes: list[ProbeRun]) -> str:
 
 def _reuse_tally(reused: list[Reused]) -> str:
     count = sum(each.count for each in reused)
-    return f"{count} {'step' if count == 1 else 'steps'} of earlier runs. --force renews them."
+    return f"{counted(count, 'step')} of earlier runs. --force renews them."
 
 
 def _reused(reused: Reused) -> str:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from autocodabench.core.rank_results import RankedEntry, RankResult
 from autocodabench.core.results import Column
-from autocodabench.core.text import listing, shorten
+from autocodabench.core.text import counted, listing, shorten
 
 MAX_ROWS = 2000
 MAX_LINES = 50
@@ -111,17 +111,23 @@ def facts(result: RankResult) -> dict[str, object]:
         return {}
     statuses = [entry.status for entry in result.ranking]
     counts = {"scored": statuses.count("pass"), "failed": statuses.count("fail"), "skipped": statuses.count("skipped")}
-    differing = sum(each.id == "ranking-differs" for each in result.findings)
-    agreement = f"{differing} of {len(statuses)} entries differ" if differing else "no entry differs"
     return {
         "Phase": f"{result.phase} ({'task' if len(result.tasks) == 1 else 'tasks'} {listing(result.tasks)})",
         "Entries": ", ".join(f"{count} {word}" for word, count in counts.items() if count),
         "Rule": result.submission_rule,
-        "Site": result.site and f"{result.site}: {agreement}",
+        "Site": result.site and f"{result.site}: {_agreement(result)}",
         "Intervals": result.interval_method or "none",
         "Table": result.table_path,
         "Plot": result.plot_path,
     }
+
+
+def _agreement(result: RankResult) -> str:
+    differing = sum(each.id == "ranking-differs" for each in result.findings)
+    if not differing:
+        return "no entry differs"
+    verb = "differs" if differing == 1 else "differ"
+    return f"{differing} of {counted(len(result.ranking), 'entry', 'entries')} {verb}"
 
 
 def shake_up(result: RankResult) -> dict[str, list[str]]:
@@ -132,7 +138,8 @@ def shake_up(result: RankResult) -> dict[str, list[str]]:
     if not moves:
         return {}
     distances = {who: abs(before - now) for who, (before, now) in moves.items() if before != now}
-    lines = [f"{len(distances)} of the {len(moves)} who are ranked in both changed places."]
+    verb = "is" if len(moves) == 1 else "are"
+    lines = [f"{len(distances)} of the {len(moves)} who {verb} ranked in both changed places."]
     for who in sorted(distances, key=distances.__getitem__, reverse=True)[:MAX_MOVES]:
         before, now = moves[who]
         lines.append(f"{who}: {'up' if now < before else 'down'} from {before} to {now}")

@@ -3,7 +3,7 @@
 import typer
 
 from autocodabench.core.results import Decision, Finding, Question, Result, SolutionRun
-from autocodabench.core.text import printable
+from autocodabench.core.text import counted, printable
 from autocodabench.report.describing import summarise
 from autocodabench.report.summary import grouped, heading_of, scores_text
 
@@ -74,7 +74,8 @@ def _placed(found: Finding) -> str:
 def _diff(diff: str) -> list[str]:
     lines = diff.splitlines()
     if len(lines) > MAX_DIFF_LINES:
-        return [*lines[:MAX_DIFF_LINES], f"and {len(lines) - MAX_DIFF_LINES} more lines, in the report"]
+        rest = counted(len(lines) - MAX_DIFF_LINES, "more line")
+        return [*lines[:MAX_DIFF_LINES], f"and {rest}, in the report"]
     return lines
 
 
