@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import stat
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import UUID
@@ -12,9 +13,11 @@ from helpers import CASES, write
 from autocodabench.agents.conversation import responses_in
 from autocodabench.batch.changes import changes_since
 from autocodabench.codabench.pulled import pulled_around
+from autocodabench.codabench.site.replies import SiteCompetition, TaskDetail
 from autocodabench.codabench.site.tokens import find_token
 from autocodabench.commands import COMMANDS
 from autocodabench.core.batch_results import BatchResult
+from autocodabench.core.digests import data_digest
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import Usage
@@ -28,11 +31,13 @@ from autocodabench.experiments.preflight import Preflight
 from autocodabench.procedures.passed_zips import unread_sentences
 from autocodabench.publishing import journal
 from autocodabench.publishing.images import name_for_the_site
+from autocodabench.publishing.updating import save_replaced
 from autocodabench.ranking.records import HALVES, SCORE, EntryHalves, EntryScore, read_kept
 from autocodabench.sandbox.reuse.store import Slot
 
 SAMPLES = CASES / "formats" / "1"
 SITE = "https://codabench.example.org"
+DIGEST_OF_DATA = "344bedbf67e27ccc199e8e7fbe1b7473386f8e53dd2590c6fdb061346c2b769c"  # a folder whose x.txt holds "1"
 
 
 def without_later_keys(opened, stored):
@@ -97,6 +102,37 @@ def test_a_login_and_a_pushed_name_are_found(stored_home):
     assert find_token(SITE, lambda name: None) == "a-sample"
     images = SimpleNamespace(find=lambda name: SimpleNamespace(id="the same"))
     assert name_for_the_site(images, "autocodabench-cpu:1") == "you/cpu:1"
+
+
+def test_data_that_was_hashed_is_not_read_again(stored_home, monkeypatch):
+    (cache,) = (stored_home / "digests").iterdir()
+    (stamp,) = read_record(cache)["hashes"]
+    fields = ("st_dev", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+    as_then = dict(zip(fields, map(int, stamp.split(":")), strict=True))
+    write("data", {"x.txt": "not what was hashed"})
+    with monkeypatch.context() as patch:  # no file can be given the inode and change time of the sample's
+        patch.setattr(Path, "lstat", lambda path: SimpleNamespace(st_mode=stat.S_IFREG, st_ctime=0, **as_then))
+        assert data_digest(Path("data")) == DIGEST_OF_DATA
+
+
+def test_the_same_data_has_the_digest_that_runs_have_recorded(stored_home):
+    write("data", {"x.txt": "1"})
+    assert data_digest(Path("data")) == DIGEST_OF_DATA
+
+
+def test_what_an_update_replaced_opens_whole_and_is_still_saved_so():
+    stored = read_record(SAMPLES / "replaced/before.json")
+    live = SiteCompetition.model_validate(stored["competition"])
+    tasks = {task["id"]: TaskDetail.model_validate(task) for task in stored["tasks"]}
+    site = SimpleNamespace(address=SITE, task=lambda task: tasks[task.id])
+    difference = SimpleNamespace(
+        change=SimpleNamespace(what="phase 'Feedback', public_data"),
+        replacement=SimpleNamespace(old_key=live.phases[0].public_data.key),
+    )
+    archive = write(".", {"old.zip": "a zip"}) / "old.zip"
+    files = SimpleNamespace(path=lambda key: archive)
+    save_replaced(site, SimpleNamespace(live=live, differences=[difference], files=files), Path("replaced"))
+    assert without_later_keys(read_record(Path("replaced/before.json")), stored) == stored
 
 
 def test_a_pulled_competition_loses_nothing():
