@@ -6,6 +6,7 @@ from pathlib import Path
 from autocodabench.compiler.rendering import as_notebook
 from autocodabench.core.errors import ToolRefused
 from autocodabench.core.text import decode
+from autocodabench.repair.sources import is_notebook
 
 PAGE = 12_000
 MAX_WRITTEN = 1024**2
@@ -45,7 +46,7 @@ def page_of(content: bytes, offset: int, size: int | None = None) -> str:
 def as_content(path: str, text: str) -> bytes:
     if len(text) > MAX_WRITTEN:
         raise ToolRefused("That is over 1 MiB of text.")
-    if path.endswith(".ipynb") and not text.lstrip().startswith("{"):
+    if is_notebook(path) and not text.lstrip().startswith("{"):
         if not text.startswith("# %%"):
             text = f"# %%\n{text}"
         text = as_notebook(text)

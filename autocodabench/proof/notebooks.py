@@ -15,6 +15,7 @@ from autocodabench.proof.notebook_zips import is_named_submission
 from autocodabench.proof.snapshot import Snapshot
 from autocodabench.proof.trial import Trial
 from autocodabench.repair.protocol import Diagnosis
+from autocodabench.repair.sources import is_notebook
 
 _BUNDLE_COPY = "bundle"  # one level down, like a kit, so that a zip written to the parent folder is seen
 
@@ -28,7 +29,7 @@ def notebooks_of(snapshot: Snapshot) -> list[tuple[str | None, str]]:
         for path in [*competition.kits, *snapshot.data, *(each.path for each in competition.solutions)]
     )
     found += [(None, name) for name in tree.files if not name.startswith(declared)]
-    return [(kit, name) for kit, name in found if name.lower().endswith(".ipynb")]
+    return [(kit, name) for kit, name in found if is_notebook(name)]
 
 
 def prove_notebooks(worker: Worker, snapshot: Snapshot, logs: Path, *, required: bool) -> Trial:

@@ -26,6 +26,7 @@ from autocodabench.repair.guarded import GuardedRepairers, Refusal
 from autocodabench.repair.imports.libraries import package_of
 from autocodabench.repair.protocol import Diagnosis, Files, Repair, Repairer
 from autocodabench.repair.rules import missing_library
+from autocodabench.repair.sources import is_notebook
 from autocodabench.sandbox.images import obtain_image
 from autocodabench.sandbox.protocol import Sandbox
 from autocodabench.sandbox.reuse.steps import NO_REUSE, Reuse
@@ -203,7 +204,7 @@ class Workbench:
         kits = tuple(f"{kit}/" for kit in now.competition.kits)
         programs = tuple(f"{path}/" for path in now.paths("ingestion_program", "scoring_program"))
         for name in difference(tried.code(), now.code()):
-            is_notebooks = name.startswith(kits) or name.endswith(".ipynb")
+            is_notebooks = name.startswith(kits) or is_notebook(name)
             if is_notebooks == (kind == "notebook") or name.startswith(programs):  # they score the notebook's zip too
                 return True
         return False

@@ -21,7 +21,7 @@ def is_python(name: str) -> bool:
     return name.lower().endswith((".py", ".ipynb"))
 
 
-def _is_notebook(name: str) -> bool:
+def is_notebook(name: str) -> bool:
     return name.lower().endswith(".ipynb")
 
 
@@ -31,7 +31,7 @@ def is_metadata(name: str) -> bool:
 
 def code_of(tree: Tree, prefix: str = "") -> Files:
     limits = {
-        name: MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SOURCE_BYTES
+        name: MAX_NOTEBOOK_BYTES if is_notebook(name) else MAX_SOURCE_BYTES
         for name in tree.files
         if is_python(name) or is_metadata(name)
     }
@@ -41,7 +41,7 @@ def code_of(tree: Tree, prefix: str = "") -> Files:
 
 def script_of(name: str, content: bytes) -> str:
     """A notebook's cells follow each other behind markers, with magics and shell lines masked."""
-    if not _is_notebook(name):
+    if not is_notebook(name):
         return decode(content) or ""
     return "".join(
         f"{CELL_MARKER}{index}\n{_masked(_source(cell))}\n" for index, cell in _code_cells(_notebook(content))
@@ -51,7 +51,7 @@ def script_of(name: str, content: bytes) -> str:
 def with_script(name: str, content: bytes, script: str) -> bytes:
     if script == script_of(name, content):
         return content
-    if not _is_notebook(name):
+    if not is_notebook(name):
         declared = re.match(rb"(?:.*\n)?[ \t]*#.*coding[:=]\s*(latin|iso|cp|windows)[-\w]*", content, re.I)
         line_end = "\r\n" if b"\r\n" in content else "\n"
         encoding = "cp1252" if declared else "utf-8"
@@ -82,7 +82,7 @@ def replaced(script: str, edits: dict[ast.stmt, str]) -> str:
 
 def masked_code(name: str, content: bytes) -> str | None:
     """A notebook's first line that may compute something, and that is not read: behind `%time`, or in a broken cell."""
-    if not _is_notebook(name):
+    if not is_notebook(name):
         return None
     lines = (line.strip() for line in re.findall(rf"(?m)^[ \t]*{MASK}(.*)$", script_of(name, content)))
     only_sets_up = re.compile(r"[!?#]|%(pip|conda|matplotlib|config|load_ext|env|cd|%)|print\b")

@@ -6,7 +6,7 @@ import re
 
 from autocodabench.repair.imports.unneeded import REGISTERS
 from autocodabench.repair.running import Function, Modules, is_main_block, words_in
-from autocodabench.repair.sources import replaced
+from autocodabench.repair.sources import is_notebook, replaced
 from autocodabench.repair.wrapping.candidates import FITS
 from autocodabench.repair.wrapping.options import PARSES
 from autocodabench.repair.wrapping.scopes import Definition, bound_in_scope, free_names, module_attributes
@@ -42,7 +42,7 @@ class Definitions:
                 self._needed |= {x.name for x in ast.walk(statement) if isinstance(x, ast.alias) and self._wants(x)}
 
     def must_trim(self, file: str) -> bool:
-        return file.endswith(".ipynb") or bool(self._exploring[file] - self._kept)
+        return is_notebook(file) or bool(self._exploring[file] - self._kept)
 
     def kept_exploration(self) -> tuple[str, ast.stmt] | None:
         """A step that trains or loads on import, and yet cannot go, as the model reads its result."""
@@ -52,7 +52,7 @@ class Definitions:
     def trimmed(self, file: str, script: str) -> str:
         body = self._modules[file].body
         texts = {each: self._text(each) for each in body if each not in self._kept or _is_import(each)}
-        if not file.endswith(".ipynb"):
+        if not is_notebook(file):
             return replaced(script, {each: text or "pass" for each, text in texts.items() if not is_main_block(each)})
         defined = bound_in_scope(each for each in body if isinstance(each, Definition))
         kept = [each for each in body if not (_is_import(each) and bound_in_scope([each]) <= defined)]

@@ -9,7 +9,7 @@ from autocodabench.core.results import Deviation
 from autocodabench.core.text import listing, shorten
 from autocodabench.repair.protocol import Files, Repair
 from autocodabench.repair.running import imported_files
-from autocodabench.repair.sources import script_of, with_script
+from autocodabench.repair.sources import is_notebook, script_of, with_script
 from autocodabench.repair.wrapping import doubts
 from autocodabench.repair.wrapping.candidates import role_of
 from autocodabench.repair.wrapping.choice import Choice, NotWrappable, Submission
@@ -131,10 +131,10 @@ class Wrapping:
         files = dict(self._files)
         notes = [self._main_note()]
         for file, home in self._homes.items():
-            content = files[file] if file.endswith(".ipynb") else files.pop(file)
+            content = files[file] if is_notebook(file) else files.pop(file)
             if file in self.trims:
                 script = self._definitions.trimmed(file, script_of(file, content))
-                content = script.encode() if file.endswith(".ipynb") else with_script(file, content, script)
+                content = script.encode() if is_notebook(file) else with_script(file, content, script)
                 change = "its definitions, and the imports and constants that they need"
                 notes.append(_note(file, change, "the rest would run on import", home))
             elif home != file:

@@ -6,7 +6,7 @@ from functools import partial
 
 from autocodabench.repair.protocol import Files
 from autocodabench.repair.running import Modules, file_of, is_main_block
-from autocodabench.repair.sources import place_in, script_of
+from autocodabench.repair.sources import is_notebook, place_in, script_of
 from autocodabench.repair.wrapping.calling import Drivers, parameters_of
 from autocodabench.repair.wrapping.expressions import Scope, Steps, key_of
 from autocodabench.repair.wrapping.scopes import bound_in_scope, declared_global
@@ -220,7 +220,7 @@ class Trace:
 
 
 def _defines(scope: Scope, name: str) -> bool:
-    return scope.file.endswith(".ipynb") and name in scope.variables and scope.variables[name].kind == "definition"
+    return is_notebook(scope.file) and name in scope.variables and scope.variables[name].kind == "definition"
 
 
 def _as_recoding(node: ast.Assign) -> list[ast.expr] | None:
