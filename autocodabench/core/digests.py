@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file, hash_values, write_atomically
 from autocodabench.core.runs.records import FORMAT, read_record
 from autocodabench.core.settings import settings
@@ -17,10 +18,9 @@ SETTLED_SECONDS = 2  # two writes within one tick of a file system's clock get t
 def data_digest(data: Path) -> str:
     """Of a folder or one file. Links count by where they point, and are not followed."""
     cache = settings().home / "digests" / f"{hash_values(str(data))}.json"
-    known = (read_record(cache) or {}).get("hashes")
-    known = known if isinstance(known, dict) else {}
+    known = _hashes_in(cache)
     contents, settled = {}, {}
-    for path in _files_in(data):
+    for path in _files_in(data, with_linked_folders=True):
         name, found = str(path.relative_to(data)), path.lstat()
         if not stat.S_ISREG(found.st_mode):
             contents[name] = os.readlink(path) if path.is_symlink() else "a special file"
@@ -42,7 +42,20 @@ def sizes_and_times(data: Path) -> list[tuple[str, int, int]]:
     return [(str(path.relative_to(data)), path.lstat().st_size, path.lstat().st_mtime_ns) for path in _files_in(data)]
 
 
-def _files_in(data: Path) -> list[Path]:
+def _hashes_in(cache: Path) -> dict[str, str]:
+    try:
+        hashes = (read_record(cache) or {}).get("hashes")
+    except InputError:  # a newer release wrote it, and the files can be read instead
+        return {}
+    return hashes if isinstance(hashes, dict) else {}
+
+
+def _files_in(data: Path, *, with_linked_folders: bool = False) -> list[Path]:
     if not data.is_dir():
         return [data]
-    return sorted(Path(parent, name) for parent, _, names in os.walk(data) for name in names)
+    found = []
+    for parent, folders, files in os.walk(data):
+        found += [Path(parent, name) for name in files]
+        if with_linked_folders:
+            found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+    return sorted(found)
