@@ -4,8 +4,8 @@ import posixpath
 from pathlib import Path
 
 from autocodabench.compiler.rendering import as_notebook
+from autocodabench.core.decoding import decode
 from autocodabench.core.errors import ToolRefused
-from autocodabench.core.text import decode
 from autocodabench.repair.sources import is_notebook
 
 PAGE = 12_000

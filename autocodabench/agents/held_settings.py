@@ -9,7 +9,7 @@ from autocodabench.codabench.bundle.document import load_yaml
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.checks.fields import Fields
 from autocodabench.codabench.checks.version2 import in_order
-from autocodabench.core.text import MAX_TEXT_BYTES, decode
+from autocodabench.core.decoding import MAX_TEXT_BYTES, decode
 from autocodabench.spec.timetable import span_of
 
 _SAME_MINUTE = timedelta(seconds=60)  # 23:59 and 23:59:59 are one deadline

@@ -10,10 +10,11 @@ from autocodabench.agents.faults import redacted
 from autocodabench.codabench.bundle.competition import YAML_FILE, Competition
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.codabench.checks.programs import sources_of
+from autocodabench.core.decoding import MAX_TEXT_BYTES, decode
 from autocodabench.core.errors import InputError, MachineError, ServerFault, ToolRefused
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Failure, Finding
-from autocodabench.core.text import MAX_TEXT_BYTES, decode, listing, shorten
+from autocodabench.core.text import listing, shorten
 
 MAX_TURNS = 3
 MAX_REMARKS = 20

@@ -13,7 +13,7 @@ from typing import Any
 
 from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.compiler.table.names import folded
-from autocodabench.core.text import MAX_TEXT_BYTES
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _READABLE = (".csv", ".tsv", *_JSON_LINES)

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
 from autocodabench.core.findings import CHECKS
 from autocodabench.core.results import Finding
-from autocodabench.core.text import did_you_mean, listing, printable, read_text
+from autocodabench.core.text import did_you_mean, listing, printable
 
 FailOn = Literal["error", "warning"]
 _FORM = "Write each line like 'single-phase: It is a class exercise.'"

@@ -10,9 +10,10 @@ from autocodabench.audit.design import phase_names
 from autocodabench.codabench.bundle.competition import Competition, Phase, Task
 from autocodabench.codabench.bundle.tree import BadArchive, Tree
 from autocodabench.codabench.links import relative_links
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Exposure, Finding
-from autocodabench.core.text import MAX_TEXT_BYTES, listing
+from autocodabench.core.text import listing
 
 MAX_LISTED = 100  # names of one part
 MAX_ALIKE = 12

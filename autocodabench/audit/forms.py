@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from autocodabench.audit.cells import Row, number_of
 from autocodabench.audit.sheet import Sheet, is_column_name
-from autocodabench.core.text import decode
+from autocodabench.core.decoding import decode
 
 MAX_ARRAY_COLUMNS = 1000
 MAX_UNPACKED = 64 * 1024**2

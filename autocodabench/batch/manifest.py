@@ -13,10 +13,11 @@ from autocodabench.batch.assignment import Expected
 from autocodabench.batch.globs import Match, is_glob, matches_of
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
 from autocodabench.commands import COMMANDS, IN_MANIFESTS
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_values
 from autocodabench.core.settings import size_in_bytes
-from autocodabench.core.text import did_you_mean, listing, read_text, slugify
+from autocodabench.core.text import did_you_mean, listing, slugify
 from autocodabench.core.working_folder import pass_over_if_inside
 from autocodabench.procedures.request import Request
 

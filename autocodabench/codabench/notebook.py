@@ -13,10 +13,11 @@ from pydantic import BaseModel, ValidationError
 
 from autocodabench.codabench.notebook_cells import cells_to_run, needs_ipython
 from autocodabench.codabench.notebook_ipython import ipython_to_supply
+from autocodabench.core.decoding import decode
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.settings import settings
-from autocodabench.core.text import decode, shorten
+from autocodabench.core.text import shorten
 from autocodabench.sandbox.channel import Channel, converse, our_script
 from autocodabench.sandbox.outcome import Outcome
 from autocodabench.sandbox.protocol import Mount, Program, Sandbox

@@ -23,10 +23,11 @@ from autocodabench.codabench.remedies import remedy_for
 from autocodabench.codabench.scored import Scored, Step
 from autocodabench.codabench.scores import NoScores, changed_scores, read_scores, show_scores, to_columns
 from autocodabench.codabench.steps import keep_output, keep_whole, run_together, status_of
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 from autocodabench.core.files import remove, scrub
 from autocodabench.core.findings import finding
 from autocodabench.core.results import errors_in
-from autocodabench.core.text import MAX_TEXT_BYTES, listing
+from autocodabench.core.text import listing
 from autocodabench.sandbox.outcome import Outcome, last_error
 from autocodabench.sandbox.protocol import Program, Sandbox
 from autocodabench.sandbox.reuse.steps import NO_REUSE, Reuse

@@ -9,8 +9,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from autocodabench.codabench.checks.logo import MAX_LOGO_BYTES, logo_fault
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import read_text, slugify
+from autocodabench.core.text import slugify
 
 
 @dataclass

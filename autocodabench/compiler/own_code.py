@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 from autocodabench.compiler.facts import Parameter
 from autocodabench.compiler.stopping import stop, stop_in_file
 from autocodabench.core.clutter import is_clutter
+from autocodabench.core.decoding import decode
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import scrub, write_json
 from autocodabench.core.results import Record
 from autocodabench.core.syntax import parse_quietly
-from autocodabench.core.text import decode
 from autocodabench.sandbox.channel import our_script
 from autocodabench.sandbox.protocol import Image, Mount, Program, Sandbox
 from autocodabench.sandbox.reuse.steps import Reuse

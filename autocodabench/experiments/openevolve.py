@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from autocodabench.codabench.bundle.document import YamlError, load_yaml
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import listing, read_text
+from autocodabench.core.text import listing
 
 SUBMISSION_FORMAT = """Submit a JSON object with `description`, and `code`: the whole program, as text.
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
-from autocodabench.core.text import listing, read_text, shown_name, slugify
+from autocodabench.core.text import listing, shown_name, slugify
 from autocodabench.experiments import openevolve
 
 

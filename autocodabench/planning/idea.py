@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError, LimitExceeded
-from autocodabench.core.text import printable, read_text, shorten
+from autocodabench.core.text import printable, shorten
 
 MAX_CHARACTERS = 100_000
 MAX_PDF_BYTES = 20 * 1024**2

@@ -8,11 +8,11 @@ from autocodabench.compiler.own_code import gather
 from autocodabench.compiler.sources import Sources
 from autocodabench.compiler.stopping import stop
 from autocodabench.compiler.table.names import TABLE_SUFFIXES, columns_of, find_moved, find_table, folded
+from autocodabench.core.decoding import read_text
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import Failure
 from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
-from autocodabench.core.text import read_text
 from autocodabench.procedures.inputs import path_of
 from autocodabench.procedures.pasted import folder_of
 from autocodabench.spec.model import Data, Draft

@@ -8,8 +8,9 @@ import yaml
 from autocodabench.codabench.bundle.competition import YAML_FILE, Competition, Solution, TaskIndex
 from autocodabench.codabench.bundle.document import load_yaml
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import MAX_TEXT_BYTES, decode
 from autocodabench.core.results import Deviation
-from autocodabench.core.text import MAX_TEXT_BYTES, decode, listing, slugify
+from autocodabench.core.text import listing, slugify
 from autocodabench.proof.working_copy import WorkingCopy
 from autocodabench.repair.interface import DRIVER
 

@@ -10,8 +10,8 @@ from autocodabench.codabench.checks.fields import MAX_PAGE_BYTES, Fields
 from autocodabench.codabench.checks.reading import read_bundle
 from autocodabench.codabench.checks.version2 import in_order
 from autocodabench.codabench.site.replies import Reply
+from autocodabench.core.decoding import MAX_TEXT_BYTES, decode
 from autocodabench.core.results import Column
-from autocodabench.core.text import MAX_TEXT_BYTES, decode
 
 Values = dict[str, Any]
 

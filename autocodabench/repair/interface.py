@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import decode
 from autocodabench.core.syntax import parse_quietly
-from autocodabench.core.text import decode
 from autocodabench.repair.names import Imports, local_modules
 from autocodabench.repair.predictions.rows import JSON_LINES, Rows, json_rows, split_rows
 from autocodabench.repair.protocol import Files

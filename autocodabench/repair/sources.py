@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import decode
 from autocodabench.core.syntax import parse_quietly
-from autocodabench.core.text import decode
 from autocodabench.repair.protocol import Files
 
 MAX_SOURCE_BYTES = 2 * 1024**2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autocodabench.codabench.bundle.document import YamlError, load_yaml
 from autocodabench.codabench.bundle.tree import Tree
-from autocodabench.core.text import MAX_TEXT_BYTES
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 
 
 @dataclass(frozen=True)

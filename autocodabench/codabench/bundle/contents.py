@@ -8,10 +8,10 @@ from pathlib import Path
 from autocodabench.codabench.bundle.competition import YAML_FILE
 from autocodabench.codabench.bundle.omissions import Omissions, Reason, is_key_file, named_paths
 from autocodabench.codabench.bundle.tree import Entry, Tree, check_count, check_name, file_entry
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 from autocodabench.core.errors import LimitExceeded
 from autocodabench.core.files import hash_values
 from autocodabench.core.runs.traces import run_files_in, without_emptied
-from autocodabench.core.text import MAX_TEXT_BYTES
 
 _SYSTEM_FOLDERS = ("/etc", "/proc", "/sys", "/dev", "/run", "/boot", "/var/lib", "/var/log")
 _KEY_HEADER_BYTES = 4096

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 from autocodabench.core.errors import LimitExceeded
-from autocodabench.core.text import MAX_TEXT_BYTES, shorten
+from autocodabench.core.text import shorten
 
 MAX_VALUES = 200_000
 MAX_NESTING = 50

@@ -11,8 +11,8 @@ from autocodabench.codabench.bundle.archive import write_zip
 from autocodabench.codabench.bundle.competition import YAML_FILE
 from autocodabench.codabench.bundle.document import YamlError, load_yaml
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import decode
 from autocodabench.core.files import write_atomically
-from autocodabench.core.text import decode
 
 
 def set_image(bundle: Path, version: int, image: str) -> None:

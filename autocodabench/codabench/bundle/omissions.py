@@ -8,7 +8,7 @@ from typing import Literal
 from autocodabench.codabench.bundle.competition import TASK_PARTS, YAML_FILE
 from autocodabench.codabench.bundle.document import Node, YamlError, load_yaml
 from autocodabench.core.clutter import is_clutter
-from autocodabench.core.text import decode
+from autocodabench.core.decoding import decode
 
 Reason = Literal["key", "environment", "version control", "clutter", "run", "link"]
 

@@ -11,10 +11,11 @@ from autocodabench.codabench.bundle.commands import Metadata, expand, placeholde
 from autocodabench.codabench.bundle.competition import Competition, Task
 from autocodabench.codabench.bundle.tree import BadArchive, Tree
 from autocodabench.codabench.checks.arguments import fitting_placeholders, reads_argument
+from autocodabench.core.decoding import MAX_TEXT_BYTES
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding
 from autocodabench.core.syntax import parse_module
-from autocodabench.core.text import MAX_TEXT_BYTES, did_you_mean, nearest
+from autocodabench.core.text import did_you_mean, nearest
 
 SCRIPTS = (".py", ".sh", ".r", ".R", ".jl", ".js", ".pl", ".rb")
 _NEEDED_FILE = re.compile(

@@ -14,10 +14,11 @@ from autocodabench.codabench.checks.schedule import check_ambiguous_dates
 from autocodabench.codabench.checks.storage import check_storage
 from autocodabench.codabench.checks.version1 import read_version1
 from autocodabench.codabench.checks.version2 import read_version2
+from autocodabench.core.decoding import MAX_TEXT_BYTES, decode
 from autocodabench.core.errors import LimitExceeded
 from autocodabench.core.findings import finding
 from autocodabench.core.results import Finding, errors_in, tidy
-from autocodabench.core.text import MAX_TEXT_BYTES, decode, nearest
+from autocodabench.core.text import nearest
 
 
 @dataclass

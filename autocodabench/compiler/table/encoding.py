@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autocodabench.core.code_pages import Reading, foreign_words, is_utf8, plain_reading, readings_of
+from autocodabench.core.decoding import encoding_of
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import encoding_of, printable, shorten
+from autocodabench.core.text import printable, shorten
 
 CHUNK = 1024**2
 # Windows writes its own wider code page where people say these.

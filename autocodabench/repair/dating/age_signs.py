@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import decode
 from autocodabench.core.results import Record
-from autocodabench.core.text import decode, shorten
+from autocodabench.core.text import shorten
 from autocodabench.repair.dating.defaults import Version, parts_of, version_of
 from autocodabench.repair.dating.reliance import arguments_of
 from autocodabench.repair.python2.evidence import Sign, imported_names, is_guarded, sign_at

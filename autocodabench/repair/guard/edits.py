@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from autocodabench.core.decoding import decode
 from autocodabench.core.paths import lies_in_any
 from autocodabench.core.syntax import parse_quietly
-from autocodabench.core.text import decode, shorten
+from autocodabench.core.text import shorten
 from autocodabench.repair.guard import trees
 from autocodabench.repair.guard.differences import Difference, differences
 from autocodabench.repair.guard.renames import apply_safe_renames, is_made_by_its_author

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from autocodabench.codabench.bundle.tree import Tree
+from autocodabench.core.decoding import decode
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Deviation
-from autocodabench.core.text import decode
 from autocodabench.repair.interface import TABLE_FILES, Interface
 from autocodabench.repair.predictions.identified import IdentifiedLayout, has_ids
 from autocodabench.repair.predictions.rows import (

@@ -18,8 +18,8 @@ from table_plans import PLAN, SPLIT, TABLES, plan_text
 
 from autocodabench.compiler.table.names import find_table
 from autocodabench.compiler.table.staging import stage_table
+from autocodabench.core.decoding import decode
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import decode
 from autocodabench.spec.reader.read import read_plan
 
 

@@ -8,8 +8,8 @@ from helpers import CASES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autocodabench.core.decoding import decode
 from autocodabench.core.errors import InputError
-from autocodabench.core.text import decode
 from autocodabench.spec.reader.read import read_plan
 
 TUMOURS = (CASES / "plans" / "tumours.md").read_text()
