@@ -17,7 +17,7 @@ from autocodabench.batch.request import BatchRequest
 from autocodabench.core.errors import MachineError, Stopped
 from autocodabench.core.locks import is_held
 from autocodabench.core.results import Result
-from autocodabench.core.runs.records import RUN_LOCK, read_record
+from autocodabench.core.runs.records import RESULT, RUN_LOCK, RUN_RECORD, read_record
 from autocodabench.procedures.request import Request
 from tasks.assigning import assignment, for_a_worker
 
@@ -62,16 +62,16 @@ def _send(request: Request) -> UUID:
 
 
 def _result_written_at(request: Request) -> int | None:
-    record = request.folder / "result.json"
+    record = request.folder / RESULT
     return record.stat().st_mtime_ns if record.exists() else None
 
 
 def _result_left(request: Request, state: Any, written_before: int | None) -> Result | None:
     """The result in the shared folder, if the run that ended in `state` stands behind it."""
-    run_record = read_record(request.folder / "run.json") or {}
+    run_record = read_record(request.folder / RUN_RECORD) or {}
     if run_record.get("fingerprint") != request.fingerprint:
         return None
-    stored = read_record(request.folder / "result.json")
+    stored = read_record(request.folder / RESULT)
     if not stored:
         return None
     result = request.result_type.model_validate(stored)

@@ -11,6 +11,7 @@ import httpx
 
 from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.core.files import write_atomically
+from autocodabench.core.runs.records import REPORT
 from autocodabench.core.text import printable, shorten
 from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.experiments import SearchProgress
@@ -57,7 +58,7 @@ def watching(run: Run[ExperimentResult], request: ExperimentRequest, done: Searc
 
 class _LiveView:
     def __init__(self, run: Run[ExperimentResult], request: ExperimentRequest, done: SearchProgress) -> None:
-        self._report = run.folder.claim("report.html")
+        self._report = run.folder.claim(REPORT)
         self._request = request
         self._done = done
         self._writing = threading.Lock()

@@ -6,7 +6,7 @@ from autocodabench.batch.manifest import Experiment
 from autocodabench.batch.request import BatchRequest
 from autocodabench.core.errors import InputError, MachineError
 from autocodabench.core.runs.folder import is_final
-from autocodabench.core.runs.records import read_record
+from autocodabench.core.runs.records import RESULT, RUN_RECORD, read_record
 from autocodabench.core.text import listing
 from autocodabench.procedures.request import Request
 from autocodabench.procedures.reuse import image_moved, stored_result
@@ -19,7 +19,7 @@ def why_due(experiment: Experiment, batch: BatchRequest) -> str | None:
     if batch.force:
         return "The batch was forced."
     try:
-        age = time.time() - (experiment.request.folder / "result.json").stat().st_mtime
+        age = time.time() - (experiment.request.folder / RESULT).stat().st_mtime
     except FileNotFoundError:
         return None
     return f"Its result was older than {batch.max_age}." if age > batch.max_seconds else None
@@ -37,7 +37,7 @@ def why_it_runs(experiment: Experiment, batch: BatchRequest) -> str:
 
 
 def _difference(request: Request) -> str | None:
-    record = read_record(request.folder / "run.json") or {}
+    record = read_record(request.folder / RUN_RECORD) or {}
     if not record.get("fingerprint"):
         return FIRST_RUN
     if record["fingerprint"] != request.fingerprint:

@@ -9,6 +9,7 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import write_atomically
 from autocodabench.core.results import Result
 from autocodabench.core.runs.folder import RunFolder, open_run
+from autocodabench.core.runs.records import REPORT
 from autocodabench.report.html import as_html, without_file_links
 
 REPORTS = "experiment_reports"
@@ -16,7 +17,7 @@ REPORTS = "experiment_reports"
 
 def keep_report(batch: RunFolder, experiment: Experiment, result: Result) -> str:
     """Return the copy's path in the batch's folder. `result` is as the experiment's flow has stored it."""
-    own = experiment.request.folder / "report.html"
+    own = experiment.request.folder / REPORT
     page = _read(own) if result.run_dir else None
     judged = Assignment(expected=experiment.expected).judge(result)
     says_missed = page is not None and MISSED in page
@@ -41,4 +42,4 @@ def _replace_own(experiment: Experiment, page: str) -> None:
     request = experiment.request
     # A run that is using the folder just now writes a report itself. A worker's may not be ours to write in.
     with suppress(InputError, OSError), open_run(request.folder, request.command) as folder:
-        write_atomically(folder.claim("report.html"), page)
+        write_atomically(folder.claim(REPORT), page)

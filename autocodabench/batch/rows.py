@@ -14,7 +14,7 @@ from autocodabench.core.experiment_results import ExperimentResult
 from autocodabench.core.memo import remembering
 from autocodabench.core.results import BundleResult, Finding, ReformatResult, Result
 from autocodabench.core.runs.folder import RunFolder
-from autocodabench.core.runs.records import read_record
+from autocodabench.core.runs.records import RESULT, read_record
 from autocodabench.core.settings import settings
 from autocodabench.procedures.experiment_requests import ExperimentRequest
 from autocodabench.procedures.request import Request
@@ -65,7 +65,7 @@ def pull_again(experiments: list[Experiment]) -> list[Finding]:
     """A tag may have moved. One that cannot be pulled, such as a local one, stays as it is, with a warning."""
     if settings().pull == "never":
         return []
-    results = [read_record(each.request.folder / "result.json") or {} for each in experiments]
+    results = [read_record(each.request.folder / RESULT) or {} for each in experiments]
     used = {result["docker_image"] for result in results if isinstance(result.get("docker_image"), str)}
     findings = []
     for name in sorted(used):

@@ -14,6 +14,7 @@ from autocodabench.compiler.table.table import Table
 from autocodabench.core.clutter import is_clutter
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file
+from autocodabench.core.runs.records import RUN_RECORD
 from autocodabench.spec.model import Draft
 
 
@@ -59,7 +60,7 @@ class Sources:
 def _all_but_runs(root: Path, run_folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(root.resolve()):
         is_run = {
-            name: Path(parent, name) == run_folder or Path(parent, name, "run.json").is_file() for name in folders
+            name: Path(parent, name) == run_folder or Path(parent, name, RUN_RECORD).is_file() for name in folders
         }
         folders[:] = sorted(name for name in folders if not is_clutter(name) and not is_run[name])
         yield from (Path(parent, name) for name in sorted(names) if Path(parent, name).exists())

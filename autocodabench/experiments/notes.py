@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import append_line
-from autocodabench.core.runs.records import FORMAT, read_record
+from autocodabench.core.runs.records import FORMAT, RUN_RECORD, read_record
 from autocodabench.core.text import printable
 
 NOTES = "controller/notes.jsonl"
@@ -14,7 +14,7 @@ MAX_CHARACTERS = 10_000
 
 
 def add_note(run: Path, text: str) -> None:
-    command = (read_record(run / "run.json") or {}).get("command")
+    command = (read_record(run / RUN_RECORD) or {}).get("command")
     if command not in ("approach", "search"):
         raise InputError(f"{run} is not the run folder of an approach or a search. Give the one that it printed.")
     if not 0 < len(text.strip()) <= MAX_CHARACTERS:

@@ -11,7 +11,7 @@ from autocodabench.core.digests import data_digest
 from autocodabench.core.files import hash_file
 from autocodabench.core.results import BundleResult, Result
 from autocodabench.core.runs.choosing import Work
-from autocodabench.core.runs.records import LOCKED_PLAN, STORED_SPEC
+from autocodabench.core.runs.records import LOCKED_PLAN, RUN_RECORD, STORED_SPEC
 from autocodabench.procedures.auditing import AuditRequest
 from autocodabench.procedures.inputs import keep_keys_from, path_of
 from autocodabench.procedures.options import Argument, Option
@@ -85,7 +85,7 @@ class BuildRequest(AuditRequest, GpuRequest, WorkerRequest, ModelRequest):
         if not self.out and path.is_dir():
             return path
         around = path.parent.parent
-        is_stored = path == around / STORED_SPEC and (around / "run.json").is_file()
+        is_stored = path == around / STORED_SPEC and (around / RUN_RECORD).is_file()
         if not self.out and is_stored and around.parent.name != "revisions":
             return around
         return super().folder

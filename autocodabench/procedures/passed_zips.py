@@ -6,7 +6,7 @@ from pathlib import Path
 from autocodabench.core.errors import InputError
 from autocodabench.core.files import hash_file, write_json
 from autocodabench.core.results import BundleResult, Finding, Record
-from autocodabench.core.runs.records import FORMAT, read_model
+from autocodabench.core.runs.records import FORMAT, RESULT, read_model
 from autocodabench.core.settings import settings
 from autocodabench.procedures.reuse import image_moved
 
@@ -64,7 +64,7 @@ def _unread_in(result: BundleResult) -> list[Finding]:
 
 def _result_in(folder: Path) -> BundleResult | None:
     with suppress(InputError):  # it may be any program's result.json
-        return read_model(folder / "result.json", BundleResult)
+        return read_model(folder / RESULT, BundleResult)
     return None
 
 

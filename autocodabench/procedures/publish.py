@@ -16,6 +16,7 @@ from autocodabench.codabench.site.storage import ShowProgress
 from autocodabench.core.errors import InputError
 from autocodabench.core.results import BundleResult, Failure, Finding, errors_in, first_error
 from autocodabench.core.runs.places import REPLACED
+from autocodabench.core.runs.records import REPORT
 from autocodabench.core.site_results import PublishResult
 from autocodabench.core.text import listing
 from autocodabench.procedures.given_bundle import GivenBundle
@@ -93,7 +94,7 @@ def proven_earlier(request: PublishRequest, image: str) -> Proven | None:
 
 def proven_by(request: PublishRequest, check: BundleResult) -> Proven:
     if check.status != "pass" or check.zip_path is None:
-        where = Path(check.run_dir or "", "report.html")
+        where = Path(check.run_dir or "", REPORT)
         raise Failure(f"Nothing was uploaded, as the bundle fails its check. {check.error} See {where}", check.findings)
     return Proven(request, check, Path(check.zip_path))
 

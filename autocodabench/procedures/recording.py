@@ -13,7 +13,7 @@ from autocodabench.core.results import Failure, Finding, Result
 from autocodabench.core.runs.choosing import one_chooser_at_a_time
 from autocodabench.core.runs.folder import Asked, RunFolder, open_run
 from autocodabench.core.runs.places import STEPS
-from autocodabench.core.runs.records import read_record
+from autocodabench.core.runs.records import RUN_RECORD, read_record
 from autocodabench.core.runs.saving import save_result
 from autocodabench.core.stopping import new_stop_event
 from autocodabench.core.text import listing, shown_name
@@ -122,7 +122,7 @@ def recording(
 @contextmanager
 def _opened(request: Request) -> Iterator[RunFolder]:
     # A folder that the user names stays that of the work which chose it, if any did.
-    work = (read_record(request.folder / "run.json") or {}).get("work") if request.out else request.work.key
+    work = (read_record(request.folder / RUN_RECORD) or {}).get("work") if request.out else request.work.key
     asked = Asked(work, request.parts)
     with ExitStack() as held:
         with nullcontext() if request.out else one_chooser_at_a_time():

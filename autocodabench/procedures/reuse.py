@@ -9,7 +9,7 @@ from autocodabench.core.memo import remembered
 from autocodabench.core.results import BundleResult, Result
 from autocodabench.core.runs.folder import bundle_edits, is_final
 from autocodabench.core.runs.ownership import Ownership
-from autocodabench.core.runs.records import DamagedRecord, read_model, read_record
+from autocodabench.core.runs.records import RESULT, RUN_RECORD, DamagedRecord, read_model, read_record
 from autocodabench.procedures.request import Request
 from autocodabench.sandbox.backend import open_images
 from autocodabench.sandbox.images import local_image
@@ -18,7 +18,7 @@ from autocodabench.sandbox.images import local_image
 def finished(request: Request, *, failures_too: bool = False) -> Result | None:
     """The result of an earlier run on the same inputs and image, if it still holds and what it made is still there."""
     fingerprint = request.fingerprint
-    record = read_record(request.folder / "run.json") or {}
+    record = read_record(request.folder / RUN_RECORD) or {}
     if request.force or record.get("fingerprint") != fingerprint:
         return None
     result = stored_result(request)
@@ -36,7 +36,7 @@ def finished(request: Request, *, failures_too: bool = False) -> Result | None:
 def stored_result(request: Request) -> Result | None:
     """A damaged result is none: the work is done again, and the file is kept with its revision."""
     try:
-        return read_model(request.folder / "result.json", request.result_type)
+        return read_model(request.folder / RESULT, request.result_type)
     except DamagedRecord:
         return None
 

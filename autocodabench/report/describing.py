@@ -23,6 +23,7 @@ from autocodabench.core.results import (
     SpecResult,
     ValidateResult,
 )
+from autocodabench.core.runs.records import REPORT
 from autocodabench.core.site_results import PublishResult, PullResult, SiteChange
 from autocodabench.core.text import counted, listing, shorten, spending
 from autocodabench.ranking.plot import ranking_plot
@@ -39,7 +40,7 @@ def summarise(result: Result, words: Words | None = None) -> Summary:
     if result.status != "pass" and not result.explains_failure():
         summary.verdict = result.error or "It failed."
     if result.run_dir:
-        summary.add_facts({"Report": Path(result.run_dir, "report.html")})
+        summary.add_facts({"Report": Path(result.run_dir, REPORT)})
     if words:
         _reword(summary, words)
     return summary

@@ -10,6 +10,7 @@ from autocodabench.codabench.bundle.tree import Tree
 from autocodabench.core.batch_results import BatchResult
 from autocodabench.core.results import Result
 from autocodabench.core.runs.downloads import keep_content, keep_list
+from autocodabench.core.runs.records import REPORT, RESULT
 
 # The keys of a result that name such a file, and what a link to it is called.
 _LABELS = {
@@ -42,7 +43,7 @@ def offered_by(result: Result) -> list[Offered]:
     if not result.run_dir:
         return []
     folder = Path(result.run_dir)
-    offered = [Offered("Report", "report.html", folder / "report.html")]
+    offered = [Offered("Report", REPORT, folder / REPORT)]
     for key, label in _LABELS.items():
         path = getattr(result, key, None)
         if path and Path(path).is_relative_to(folder):
@@ -51,7 +52,7 @@ def offered_by(result: Result) -> list[Offered]:
             offered.append(Offered(label, name, Path(path), sha256))
     if isinstance(result, BatchResult):
         offered += _of_batch(result, folder)
-    return [*offered, Offered("Result", "result.json", folder / "result.json")]
+    return [*offered, Offered("Result", RESULT, folder / RESULT)]
 
 
 def keep_files(run: UUID, try_number: int, result: Result) -> None:

@@ -10,7 +10,7 @@ from filelock import FileLock
 from autocodabench.core.errors import InputError
 from autocodabench.core.runs.folder import input_written_over
 from autocodabench.core.runs.ownership import Ownership
-from autocodabench.core.runs.records import read_record
+from autocodabench.core.runs.records import RUN_RECORD, read_record
 from autocodabench.core.settings import settings
 
 
@@ -46,7 +46,7 @@ def one_chooser_at_a_time() -> Iterator[None]:
 def _record_in(folder: Path) -> dict[str, object]:
     """One of a later release is refused when its folder is opened, and not for lying beside another."""
     try:
-        return read_record(folder / "run.json") or {}
+        return read_record(folder / RUN_RECORD) or {}
     except InputError:
         return {}
 

@@ -15,7 +15,7 @@ from autocodabench.core.results import CleanResult, Removable
 from autocodabench.core.runs.downloads import all_kept, downloads_folder
 from autocodabench.core.runs.ownership import Ownership
 from autocodabench.core.runs.places import STEPS, is_bundle
-from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, SCRATCH, read_record
+from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, RUN_RECORD, SCRATCH, read_record
 from autocodabench.core.runs.revisions import revisions_of
 from autocodabench.core.settings import settings
 from autocodabench.core.text import listing
@@ -97,7 +97,7 @@ def _old_parts(run: Path, kept: list[str]) -> dict[Path, list[Path]]:
 
 
 def _unchanged_parts(revision: Path, kept: list[str]) -> list[Path]:
-    if "command" not in (read_record(revision / "run.json") or {}):
+    if "command" not in (read_record(revision / RUN_RECORD) or {}):
         return []  # not a revision of ours
     ownership = Ownership(revision)
     for name in ownership.names:
@@ -108,7 +108,7 @@ def _unchanged_parts(revision: Path, kept: list[str]) -> list[Path]:
             kept.append(f"{revision}: nothing shows whether {name} was edited by hand.")
             return []
     # The records go last, so that a clean that is interrupted can be finished.
-    names = [*(name for name in ownership.names if name != "run.json"), OWNERSHIP, "run.json"]
+    names = [*(name for name in ownership.names if name != RUN_RECORD), OWNERSHIP, RUN_RECORD]
     return [revision / name for name in names if os.path.lexists(revision / name)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from autocodabench.core.files import hash_file
 from autocodabench.core.runs.places import EVERY_RUN, WORKSPACE
-from autocodabench.core.runs.records import LOCKED_PLAN, read_record
+from autocodabench.core.runs.records import EVENTS, LOCKED_PLAN, REPORT, RESULT, RUN_RECORD, read_record
 
 # Where each command of that release could write. This is history, so a new command adds nothing here.
 _CONTAINERS = (*EVERY_RUN, "run_logs", "transcripts")
@@ -24,8 +24,8 @@ PLACES: dict[str, tuple[str, ...]] = {
 
 
 def owned_names(folder: Path) -> list[str]:
-    command = str((read_record(folder / "run.json") or {}).get("command"))
-    result = read_record(folder / "result.json") or {}
+    command = str((read_record(folder / RUN_RECORD) or {}).get("command"))
+    result = read_record(folder / RESULT) or {}
     patterns = [pattern for pattern in PLACES.get(command, ()) if pattern != "bundles"]
     found = [path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)]
     names = [name for name in found if _was_written(folder, name, result)]
@@ -37,7 +37,7 @@ def owned_names(folder: Path) -> list[str]:
 def zipped_hashes(folder: Path, bundle: str) -> dict[str, str] | None:
     """The files that a bundle had when it passed, as its zip shows them. None if it has no such zip."""
     archive_path = folder / f"{bundle}.zip"
-    expected = (read_record(folder / "result.json") or {}).get("zip_sha256")
+    expected = (read_record(folder / RESULT) or {}).get("zip_sha256")
     if not archive_path.is_file() or hash_file(archive_path) != expected:
         return None
     hashes = {}
@@ -50,9 +50,9 @@ def zipped_hashes(folder: Path, bundle: str) -> dict[str, str] | None:
 
 
 def _was_written(folder: Path, name: str, result: dict[str, Any]) -> bool:
-    if name in ("result.json", "final.json", "last_batch.json"):
+    if name in (RESULT, "final.json", "last_batch.json"):
         return read_record(folder / name) is not None
-    if name == "report.html":
+    if name == REPORT:
         return bool(result)
     if name == "results.csv":
         return (folder / "last_batch.json").exists()
@@ -60,7 +60,7 @@ def _was_written(folder: Path, name: str, result: dict[str, Any]) -> bool:
         return bool(result.get("deviations"))
     if name == LOCKED_PLAN:
         return _is_locked_copy(folder)
-    if name == "events.jsonl":
+    if name == EVENTS:
         return True
     if name == "transcripts":
         return not result or bool(result.get("usage"))
@@ -69,7 +69,7 @@ def _was_written(folder: Path, name: str, result: dict[str, Any]) -> bool:
 
 def _is_locked_copy(folder: Path) -> bool:
     """The first release made its copy read-only, and logged that it had."""
-    events = folder / "events.jsonl"
+    events = folder / EVENTS
     is_read_only = not (folder / LOCKED_PLAN).stat().st_mode & 0o222
     return is_read_only or (events.is_file() and b'"8.bundle"' in events.read_bytes())
 

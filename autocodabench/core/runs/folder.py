@@ -17,7 +17,18 @@ from autocodabench.core.errors import InputError
 from autocodabench.core.files import append_line, is_partial, remove, write_json
 from autocodabench.core.runs.ownership import Ownership, is_occupied
 from autocodabench.core.runs.places import EVERY_RUN, KEPT_ALWAYS, KEPT_ON_RESUME, STEPS, invites_edits, is_bundle
-from autocodabench.core.runs.records import FORMAT, LOCKED_PLAN, OWNERSHIP, RUN_LOCK, SCRATCH, STORED_SPEC, read_record
+from autocodabench.core.runs.records import (
+    EVENTS,
+    FORMAT,
+    LOCKED_PLAN,
+    OWNERSHIP,
+    RESULT,
+    RUN_LOCK,
+    RUN_RECORD,
+    SCRATCH,
+    STORED_SPEC,
+    read_record,
+)
 from autocodabench.core.runs.revisions import keep_as_revision
 from autocodabench.core.text import listing
 
@@ -76,12 +87,12 @@ class RunFolder:
         An experiment goes on from where it stood, even with other limits, as long as it has one of these `identities`.
         The first of them is recorded.
         """
-        record = read_record(self.path / "run.json") or {}
-        finished = is_final(read_record(self.path / "result.json") or {})
+        record = read_record(self.path / RUN_RECORD) or {}
+        finished = is_final(read_record(self.path / RESULT) or {})
         kept_edits = None
         if record.get("identity") in identities and not afresh:
-            if "result.json" in self.ownership:
-                remove(self.path / "result.json")
+            if RESULT in self.ownership:
+                remove(self.path / RESULT)
         elif record.get("fingerprint"):
             resumes = record["fingerprint"] == fingerprint and not (finished or identities or afresh)
             kept_edits = self._make_way(resumes=resumes, force=force)
@@ -99,7 +110,7 @@ class RunFolder:
             "payload": payload,
         }
         with self._writing:
-            append_line(self.claim("events.jsonl"), json.dumps(entry, default=str))
+            append_line(self.claim(EVENTS), json.dumps(entry, default=str))
 
     def write_record(self, fingerprint: str | None = None, identity: str | None = None) -> None:
         self.ownership.save()  # first: a run.json without it would pass for one of the first release
@@ -111,14 +122,14 @@ class RunFolder:
             "identity": identity,
             **self._asked._asdict(),
         }
-        write_json(self.path / "run.json", record)
+        write_json(self.path / RUN_RECORD, record)
 
     def _make_way(self, *, resumes: bool, force: bool) -> KeptEdits | None:
         edits = bundle_edits(self.ownership)
         if edits and not force:
             raise InputError(self._explain(edits))
         staying = [*KEPT_ALWAYS, *(KEPT_ON_RESUME if resumes else ())]
-        copied = ["run.json"]
+        copied = [RUN_RECORD]
         if self._plan_is_input:
             staying.append(LOCKED_PLAN)
             copied.append(LOCKED_PLAN)
@@ -169,7 +180,7 @@ def open_run(
     with _locked(folder):
         run = RunFolder(folder, command, inputs, asked)
         _require_room(run, inputs, places)
-        if read_record(folder / "run.json") is None:
+        if read_record(folder / RUN_RECORD) is None:
             run.write_record()
         remove(run.scratch)
         run.scratch.mkdir(0o700)
@@ -226,9 +237,9 @@ def _require_room(run: RunFolder, inputs: tuple[Path, ...], patterns: tuple[str,
         and not any(f"{ours}/".startswith(f"{name}/") for ours in owned)
         and not (name == LOCKED_PLAN and _is_copy_of_any(folder / name, sources))
     ]
-    has_our_record = (folder / OWNERSHIP).exists() or "command" in (read_record(folder / "run.json") or {})
-    if (folder / "run.json").exists() and not has_our_record:
-        taken.append("run.json")
+    has_our_record = (folder / OWNERSHIP).exists() or "command" in (read_record(folder / RUN_RECORD) or {})
+    if (folder / RUN_RECORD).exists() and not has_our_record:
+        taken.append(RUN_RECORD)
     taken += [name for name in ("revisions", "specs") if (folder / name).is_file()]
     if taken:
         state = "holds" if has_our_record else "is not a run folder of ours, but holds"

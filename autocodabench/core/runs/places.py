@@ -2,11 +2,13 @@
 
 from fnmatch import fnmatchcase
 
-EVERY_RUN = ("result.json", "report.html", "events.jsonl")
+from autocodabench.core.runs.records import EVENTS, REPORT, RESULT
+
+EVERY_RUN = (RESULT, REPORT, EVENTS)
 # An experimenter writes here as it pleases, links and gigabytes too, so these are owned whole and never read.
 WORKSPACE = ("approach_details", "controller", "eval", "inputs", "round_state", ".time")
 
-KEPT_ON_RESUME = ("events.jsonl", "transcripts")
+KEPT_ON_RESUME = (EVENTS, "transcripts")
 REPLACED = "replaced"  # what an update took off a site, which may have no other copy
 SCORED_ENTRIES = "scored_entries"  # the next ranking takes from it what has not changed
 STEPS = ".autocodabench.steps"  # likewise for the next build or check. It checks its own contents.

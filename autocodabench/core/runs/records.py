@@ -9,6 +9,10 @@ from pydantic import BaseModel, ValidationError
 from autocodabench.core.errors import InputError
 
 FORMAT = 1
+RUN_RECORD = "run.json"  # what was asked for
+RESULT = "result.json"  # how it ended
+REPORT = "report.html"
+EVENTS = "events.jsonl"
 RUN_LOCK = ".autocodabench.lock"  # held while a run writes. It also marks the folder as a run folder.
 SCRATCH = ".autocodabench.work"
 OWNERSHIP = ".autocodabench.owned"

@@ -6,6 +6,7 @@ from pathlib import Path
 from autocodabench.core.files import write_atomically, write_json
 from autocodabench.core.results import Result, tidy
 from autocodabench.core.runs.folder import RunFolder, open_run
+from autocodabench.core.runs.records import REPORT, RESULT
 
 
 def save_result(
@@ -13,8 +14,8 @@ def save_result(
 ) -> None:
     result.run_dir = str(folder.path)
     result.findings = tidy(result.findings)
-    write_atomically(folder.claim("report.html"), render(result))
-    for name in (*copies, "result.json"):  # result.json comes last: it marks the run as finished
+    write_atomically(folder.claim(REPORT), render(result))
+    for name in (*copies, RESULT):  # result.json comes last: it marks the run as finished
         write_json(folder.claim(name), result.as_json())
 
 

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from autocodabench.core.files import is_partial
 from autocodabench.core.runs.ownership import Ownership
-from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, SCRATCH
+from autocodabench.core.runs.records import OWNERSHIP, RUN_LOCK, RUN_RECORD, SCRATCH
 
 
 def run_files_in(root: Path, folder: str, listed: list[str]) -> set[str]:
@@ -13,8 +13,8 @@ def run_files_in(root: Path, folder: str, listed: list[str]) -> set[str]:
     if RUN_LOCK not in listed:
         return set()
     place = root / folder
-    revisions = [path for path in place.glob("revisions/*") if (path / "run.json").is_file()]
-    names = [RUN_LOCK, OWNERSHIP, SCRATCH, "run.json", *Ownership(place).names]
+    revisions = [path for path in place.glob("revisions/*") if (path / RUN_RECORD).is_file()]
+    names = [RUN_LOCK, OWNERSHIP, SCRATCH, RUN_RECORD, *Ownership(place).names]
     names += [f"revisions/{path.name}" for path in revisions]
     names += [name for name in listed if is_partial(name)]
     return {posixpath.join(folder, name) for name in names}
