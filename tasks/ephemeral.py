@@ -11,7 +11,7 @@ from prefect.settings import get_current_settings
 from autocodabench.core.processes import neutral_folder, safe_environment
 
 
-def start_it_elsewhere() -> None:
+def start_temporary_server_elsewhere() -> None:
     """Prefect runs it with `python -m` in the working folder, and has no setting for that."""
     if get_current_settings().api.url:
         return

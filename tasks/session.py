@@ -18,7 +18,7 @@ from autocodabench.procedures.request import Request
 from autocodabench.procedures.reuse import finished, stored_result
 from autocodabench.report.html import as_html
 from tasks.assigning import assignment
-from tasks.ephemeral import start_it_elsewhere
+from tasks.ephemeral import start_temporary_server_elsewhere
 from tasks.form import in_form_words
 from tasks.gpus import one_gpu
 from tasks.links import keep_for_links, run_page
@@ -29,7 +29,7 @@ THREADS_SECONDS = 4  # how long a run that is cut short waits for them
 log = logging.getLogger("autocodabench")
 T = TypeVar("T", bound=Result)
 
-start_it_elsewhere()  # on import, because Prefect starts that server before a flow's first line runs
+start_temporary_server_elsewhere()  # on import, as Prefect starts it before a flow's first line runs
 
 
 class _ToPrefect(logging.Handler):
