@@ -8,6 +8,7 @@ from autocodabench.core.text import nearest
 
 _MISSING_MODULE = re.compile(r"No module named '?([\w.]+)")
 _MISSING_FILE = re.compile(r"No such file or directory: b?'([^'\n]+)'|(/app/\S+) (?:not found|does not exist)")
+_DENIED_SCRIPT = re.compile(r"subprocess\.py.*Permission denied: '([^'\n]+)'", re.S)
 _OWN_FRAME = re.compile(r'File "(/app/(?:program|ingested_program)/[^"\n]+|[\w.-]+\.py)", line (\d+)')
 
 
@@ -23,6 +24,8 @@ def remedy_for(step: Step | None) -> str:
         return f"Add {modules[-1].partition('.')[0]} beside the program, or name an image that has it."
     if files := _MISSING_FILE.findall(printed):
         return _for_missing_file("".join(files[-1]), step)
+    if script := _DENIED_SCRIPT.search(printed):
+        return f"The worker unpacks no file as executable. Start {script[1]} through its interpreter, such as sh."
     if step.outcome.ok and step.stage == "scoring":
         return "Make the scorer write its scores to /app/output/scores.json, or exit with an error that says why not."
     if frames := _OWN_FRAME.findall(printed):

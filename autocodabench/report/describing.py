@@ -119,7 +119,7 @@ def _bundle(result: BundleResult, summary: Summary) -> None:
     summary.add_lists({"What the test set can tell apart": [_interval(each, result) for each in result.intervals]})
     if result.reused:
         summary.add_facts({"Reused": _reuse_tally(result.reused)})
-        summary.add_lists({"Reused, as their containers would see the same": list(map(_reused, result.reused))})
+        summary.add_lists({"Not run again, as nothing that they see has changed": list(map(_reused, result.reused))})
     summary.add_lists({"Deviations": list(map(str, result.deviations))})
     summary.add_runs(result.runs, result)
     if len(result.runs) > 1 and result.primary_metric:
@@ -301,12 +301,15 @@ def _tally(probes: list[ProbeRun]) -> str:
 
 def _reuse_tally(reused: list[Reused]) -> str:
     count = sum(each.count for each in reused)
-    return f"{counted(count, 'step')} of earlier runs. --force renews them."
+    return f"{counted(count, 'step')} of earlier runs. --force runs them again."
 
 
 def _reused(reused: Reused) -> str:
     since = reused.since[:16].replace("T", " ")
-    return f"{reused.proof.capitalize()}, {reused.step}: {reused.count} of {reused.of}, from {since} UTC"
+    what = f"{reused.proof.capitalize()}, {reused.step}"
+    if reused.proof == "notebook":
+        what = "Notebook" if reused.step == "notebook" else f"The notebook's zip, {reused.step}"
+    return f"{what}: {reused.count} of {reused.of}, from {since} UTC"
 
 
 def _interval(interval: Interval, result: BundleResult) -> str:
