@@ -1,5 +1,6 @@
 """Between a command and its flow: progress, the printed result, errors in words, and the exit status."""
 
+import gc
 import importlib
 import json as jsonlib
 import logging
@@ -42,6 +43,17 @@ class _Progress(logging.Handler):
             return
         clock = typer.style(f"{time.monotonic() - self._started:5.1f}s", dim=True)
         typer.echo(f"{clock} {printable(record.getMessage())}", err=True)
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Imports make many objects and no garbage, so collecting among them, now or later, only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def show(result: "Result", *, json: bool, exit_code: int | None = None) -> NoReturn:

@@ -1,6 +1,5 @@
 """The commands that are flows. Their arguments and flags are made from the fields of their requests."""
 
-import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -14,7 +13,17 @@ from typer.core import TyperGroup
 from autocodabench.commands import COMMANDS
 from autocodabench.core.errors import InputError
 from flows import flow_named
-from flows.cli.console import Debug, Format, Json, annotate, connect_prefect, leave_folder_under_test, reporting, show
+from flows.cli.console import (
+    Debug,
+    Format,
+    Json,
+    annotate,
+    connect_prefect,
+    leave_folder_under_test,
+    quick_imports,
+    reporting,
+    show,
+)
 
 if TYPE_CHECKING:
     from autocodabench.core.results import Result
@@ -104,25 +113,23 @@ def _run_flow(kind: "type[Request]", arguments: dict[str, Any], *, json: bool, d
         show(result, json=json)
 
     with reporting(kind.command, kind.result_type, json=json, debug=debug) as backstop:
-        gc.disable()  # imports make many objects and no garbage, so collecting among them only costs time
-        from autocodabench.core.results import RunFailed
-        from autocodabench.procedures.reuse import finished
-        from autocodabench.sandbox.backend import require_engine
+        with quick_imports():
+            from autocodabench.core.results import RunFailed
+            from autocodabench.procedures.reuse import finished
+            from autocodabench.sandbox.backend import require_engine
 
-        request = _request_from(kind, arguments)
-        request.pass_over_strangers_settings()
-        if earlier := finished(request):
-            log.info("Nothing has changed since the last run in %s. --force runs it again.", request.folder)
-            end_with(earlier)
-        if request.needs_engine:
-            require_engine()
-        request = leave_folder_under_test(request)
-        connect_prefect(backstop, debug=debug)
-        if request.progress_log and not debug:
-            _show_only(request.progress_log)
-        flow = flow_named(kind.command)
-        gc.freeze()
-        gc.enable()
+            request = _request_from(kind, arguments)
+            request.pass_over_strangers_settings()
+            if earlier := finished(request):
+                log.info("Nothing has changed since the last run in %s. --force runs it again.", request.folder)
+                end_with(earlier)
+            if request.needs_engine:
+                require_engine()
+            request = leave_folder_under_test(request)
+            connect_prefect(backstop, debug=debug)
+            if request.progress_log and not debug:
+                _show_only(request.progress_log)
+            flow = flow_named(kind.command)
         with redirect_stdout(sys.stderr):  # nothing else may print beside the result
             try:
                 result = flow(**request.flow_parameters())

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from autocodabench.core.errors import InputError, Stopped
 from autocodabench.core.working_folder import pass_over_if_inside
-from flows.cli.console import Debug, Format, Json, annotate, reporting, show
+from flows.cli.console import Debug, Format, Json, annotate, quick_imports, reporting, show
 
 
 def spec(
@@ -51,9 +51,10 @@ def validate(
     debug: Debug = False,
 ) -> None:
     """Say what Codabench will do with a bundle. Needs no Docker."""
-    from autocodabench.core import findings
-    from autocodabench.core.results import ValidateResult
-    from autocodabench.procedures.validate import validate
+    with quick_imports():
+        from autocodabench.core import findings
+        from autocodabench.core.results import ValidateResult
+        from autocodabench.procedures.validate import validate
 
     with reporting("validate", ValidateResult, json=json, debug=debug):
         if list_checks:
