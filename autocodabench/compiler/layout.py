@@ -74,10 +74,10 @@ class _SetWriter:
                 cells |= self._shelved(row, self._hidden_files, hidden, made_id, {})
                 target = target_files.put(Path(row.target), made_id) if self._has_target_files else row.target
                 target_cells = self._kind.target_cells(target, self._facts)
-                write_x([*([id] if x_ids else []), *(cells[column] for column in self._inputs)])
+                write_x([*([id] if x_ids else []), *map(cells.__getitem__, self._inputs)])
                 write_y([*([id] if y_ids else []), *target_cells])
                 write_id([id])
-                write_row([*(cells[column] for column in self._for_metrics), *target_cells])
+                write_row([*map(cells.__getitem__, self._for_metrics), *target_cells])
         if number and has_groups(self._spec):
             self._write_groups(number)
         if number and self._spec.submission == "results":

@@ -37,8 +37,10 @@ class Sets:
     def __getitem__(self, row: int) -> StagedRow:
         self._file.seek(self._offsets[row])
         target, key, cells = json.loads(self._file.readline())
-        added = {name: str(values[row]) for name, values in self.added.items()}
-        return StagedRow(target, key, dict(zip(self._columns, cells, strict=True)) | added)
+        by_name = dict(zip(self._columns, cells, strict=True))
+        for name, values in self.added.items():
+            by_name[name] = str(values[row])
+        return StagedRow(target, key, by_name)
 
     def rows(self, number: int) -> Iterator[StagedRow]:
         return map(self.__getitem__, self.parts[number])

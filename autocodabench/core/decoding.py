@@ -52,7 +52,8 @@ def decode(data: bytes) -> str | None:
     encoding = encoding_of(data)
     if encoding is None:
         return None
-    return re.sub(r"\r+\n|\r", "\n", data.decode(encoding, errors="replace")).lstrip("\ufeff")
+    text = data.decode(encoding, errors="replace").lstrip("\ufeff")
+    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
 
 
 def read_text(path: Path, what: str) -> str:

@@ -39,7 +39,7 @@ _FORM = re.compile(
 _USUAL = {
     "whole": r"-?(?:0|[1-9]\d{0,14})",
     "either_point": r"-?[1-9]\d{0,2}\.\d{3}",
-    "point": r"-?(?![1-9]\d{0,2}\.\d{3}\Z)\d{1,15}\.\d+",
+    "point": r"-?(?![1-9]\d{0,2}\.\d{3}\b)\d{1,15}\.\d+",
 }
 _ANY_USUAL = re.compile("|".join(_USUAL.values()), re.A)
 
@@ -108,7 +108,10 @@ class TableColumn:
     def see_all(self, cells: Sequence[str], places: Sequence[Place]) -> None:
         """The same as seeing each. But a usual number, of a form that has been seen, only needs counting."""
         news: Sequence[int] = range(len(cells))
-        if known := self._known_numbers(cells):
+        known = self._known_numbers(cells)
+        if known and self.missing.isdisjoint(cells) and _all_match(known, cells):
+            news = []
+        elif known:
             news = [at for at, cell in enumerate(cells) if not known.fullmatch(cell) or cell in self.missing]
         self.filled += len(cells) - len(news)
         self.numbers += len(cells) - len(news)
@@ -278,3 +281,11 @@ class TableColumn:
         date = found[1].replace(".", "/") if day_first is False and _NUMERIC_DATE.match(cell) else found[1]
         year_month_day = [*date_parts(date, day_first), 1][:3]
         return [*year_month_day, *(int(part or 0) for part in found.groups()[1:])]
+
+
+def _all_match(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
+    """By one search, which is several times quicker than one for each cell."""
+    lines = "\n" + "\n".join(cells)
+    has_a_line_each = lines.count("\n") == len(cells)
+    other_line = rf"\n(?!(?:{pattern.pattern})(?:\n|\Z))"
+    return has_a_line_each and not re.search(other_line, lines, pattern.flags)

@@ -38,7 +38,8 @@ class RowLikeness:
 
     def lines_swallowed(self, cells: list[str], delimiter: str) -> int:
         """How many further lines a cell of this row runs over, if they would be rows without its quotes. Else 0."""
-        if not _LINE_END.search("".join(cells)):
+        whole = "".join(cells)
+        if "\n" not in whole and "\r" not in whole:
             return 0
         for position, cell in enumerate(cells):
             pieces = [line.split(delimiter) for line in _LINE_END.split(cell)]

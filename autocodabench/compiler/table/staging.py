@@ -178,7 +178,7 @@ class _Stage:
                 giveaways.see(row, target)
                 if sides and roles.group and len(sizes) > 1 and self.spec.task != "forecasting":
                     sides.see(row, self._marker(roles.group, row), row.cells[roles.group.position])
-                cells = [row.cells[position] for position in positions]
+                cells = list(map(row.cells.__getitem__, positions))
                 for place, column in rewritten:
                     cells[place] = self._cell(column, row)
                 file.write(json.dumps([target, self._marker(roles.key, row), cells]) + "\n")
@@ -194,9 +194,12 @@ class _Stage:
 
     def _see_block(self, rows: list[TableRow]) -> None:
         """Column by column, which is several times quicker than cell by cell."""
+        if not rows:
+            return
         all_places = [row.place for row in rows]
+        by_position = list(zip(*(row.cells for row in rows), strict=False))  # a row may end in empty cells
         for column in self.plain:
-            cells = [row.cells[column.position] for row in rows]
+            cells: Sequence[str] = by_position[column.position]
             places = all_places
             if Nested in set(map(type, cells)):
                 self.lists.add(column)
@@ -287,6 +290,8 @@ class _Stage:
 
     def _wherever_it_lies(self, target: object, cells: list[str]) -> list[object]:
         """The row with the content of each file in place of its path."""
+        if not self.files:
+            return [target, *cells]
         values = zip([self.roles.targets[0], *self.staged], [target, *cells], strict=True)
         return [hash_file(Path(str(value))) if column in self.files else value for column, value in values]
 

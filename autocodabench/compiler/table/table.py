@@ -190,7 +190,10 @@ class Table:
     def _all_rows(self) -> Iterator[Row]:
         reader = self._text or self._records
         for line, cells in reader.rows() if reader else self._spreadsheet_rows():
-            stripped = [cell if isinstance(cell, Marked) else cell.strip() for cell in cells]
+            if self._text:  # which marks no cell
+                stripped = list(map(str.strip, cells))
+            else:
+                stripped = [cell if isinstance(cell, Marked) else cell.strip() for cell in cells]
             if any(stripped) or any(isinstance(cell, Unreadable) for cell in stripped):
                 for position in self._as_written:  # spaces count in free text, if offsets into it do
                     stripped[position : position + 1] = cells[position : position + 1]

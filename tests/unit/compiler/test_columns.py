@@ -18,6 +18,8 @@ CELLS = st.lists(st.sampled_from(USUAL * 4 + ODD), max_size=8)
 @settings(max_examples=400)
 @given(st.lists(CELLS, max_size=4), st.sampled_from([1, 200]), st.sampled_from([set(), {"comma"}]))
 @example([["1e5", "007"], ["0.5"]], 1, set())
+@example([["1", "2"], ["3", "4\n5"]], 1, set())
+@example([["0.5", "1.5"], ["1.234", "2.5"]], 1, set())
 def test_cells_are_judged_alike_together_and_one_by_one(blocks, max_categories, other_forms):
     source = Data(missing=("-999",))
     together, one_by_one = TableColumn("x", 0, source), TableColumn("x", 0, source)
