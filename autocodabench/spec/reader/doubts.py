@@ -58,7 +58,7 @@ class Unread:
     def doubt_as_reason(self) -> Doubt | None:
         """A reason may speak of anything, but not ask for what the plan sets nowhere."""
         column = self._column()
-        if column and self._has(f"{vocabulary.NEGATIONS}|{vocabulary.WITHHOLDING}|leaks?|unknown|unavailable"):
+        if column and self._has(vocabulary.KEEPING_BACK):
             return Doubt(f"Its reason may withhold the column '{column}', and is not understood.", "data.hidden")
         if self._has(vocabulary.SEPARATION) and self._is_open(r"data\.(?:group|time|train|prepare)"):
             return Doubt("Its reason may keep groups of rows together, and the plan names no group.", "data.group")

@@ -158,3 +158,8 @@ DELICATE_WORDS = {
 }
 VECTORISER_WORDS = r"tf[-–/ ]?idf|bag[- ]of[- ]words|(?:n-?|uni|bi|tri)grams?|(?:Tfidf|Count|Hashing)Vectorizer"
 NEGATIONS = r"(?<!vs )(?<!vs\. )(?<!or )(?:no|not|neither|nor|cannot|never|without|none|\w+n't)"
+# Narrower than WITHHOLDING, for reasons, which often say "only" or "not" of a column and mean no such thing.
+KEEPING_BACK = (
+    r"drop\w*|remov\w+|exclud\w+|omit\w*|hid(?:e|den)|withh\w+|private|secret|le(?:ave|ft) out|leak\w*|unavailable"
+    rf"|{NEGATIONS}(?: \S+){{0,3}} (?:sees?|seen|given|shown|shared|available|known|used?|gets?|inputs?|features?)"
+)

@@ -32,6 +32,7 @@ def reading(data="75% train, 25% test", metric="Accuracy.", rules=""):
     [
         ("75% train, 25% test, because `ward` is hidden from participants.", "data.hidden"),
         ("75% train, 25% test since participants must not see ward.", "data.hidden"),
+        ("25% test, because `ward` must not be an input.", "data.hidden"),
         ("25% test.\n\nBecause `age` leaks the label.", "data.hidden"),
         ("75% train, 25% test, because no family may be in both sets.", "data.group"),
         ("25% test, because a person's rows must stay together.", "data.group"),
@@ -47,6 +48,8 @@ def test_a_reason_that_asks_for_something_is_a_question(data, field):
         {"data": "Stratified, 25% test, because `y` is not balanced."},
         {"data": "25% test, because the table is small."},
         {"data": "25% test, because `age` varies widely."},
+        {"data": "25% test, because `age` is the only number."},
+        {"metric": "Accuracy, because `age` is not evenly spread."},
         {"data": "Grouped by `patient`, 25% test, because no patient may be in both sets."},
         {"data": "`ward` is hidden from participants, because `ward` leaks the label."},
         {"metric": "Balanced accuracy, because the classes are not of one size."},
