@@ -47,7 +47,7 @@ def test_a_check_runs_only_what_could_see_the_edit(started):
     result = outcome(check, bundle)
     assert (result.status, result.baseline_scores, result.cells_executed) == ("pass", {"accuracy": 0.75}, 1)
     assert (started(), sum(reused(result).values())) == ([], 5)
-    assert "Notebook, notebook: 1 of 1" in Path(result.run_dir, "report.html").read_text()
+    assert "Notebook: 1 of 1" in Path(result.run_dir, "report.html").read_text()
     assert Path(result.logs_dir, "starting_kit/attempt_1/executed.ipynb").is_file()
 
     write(bundle, {"scoring/score.py": "raise SystemExit('a slip')"})
