@@ -38,8 +38,8 @@ class RowLikeness:
 
     def lines_swallowed(self, cells: list[str], delimiter: str) -> int:
         """How many further lines a cell of this row runs over, if they would be rows without its quotes. Else 0."""
-        whole = "".join(cells)
-        if "\n" not in whole and "\r" not in whole:
+        text = "".join(cells)
+        if "\n" not in text and "\r" not in text:
             return 0
         for position, cell in enumerate(cells):
             pieces = [line.split(delimiter) for line in _LINE_END.split(cell)]

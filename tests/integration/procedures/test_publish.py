@@ -10,12 +10,13 @@ from prefect.blocks.system import Secret
 from sites import IN_PERCENT, live_bundle, predictions, writes, zip_of
 
 from autocodabench.codabench.site.faults import SiteFault
-from autocodabench.codabench.site.tokens import secret_name
+from autocodabench.codabench.site.tokens import find_token, secret_name
 from autocodabench.core.errors import InputError
 from autocodabench.core.findings import finding
 from autocodabench.procedures.passed_zips import remember_zip
 from flows.check import check
 from flows.publish import publish
+from tasks.sites import _secret_named
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
@@ -195,10 +196,17 @@ def test_several_tasks_in_a_phase_that_waits_for_its_organiser(site, monkeypatch
         competition["leaderboards"][0]["columns"].append(mean)
 
     monkeypatch.delenv("AUTOCODABENCH_TOKEN")
-    Secret(value={"site": site.url, "token": site.token}).save(secret_name(site.url), overwrite=True)
+    Secret(value=site.token).save(secret_name(site.url), overwrite=True)
     result = outcome(publish, live_bundle({"other/predictions.txt": "0 0 0 0"}, together), site=site.url)
     assert (result.status, site_scores(result)) == ("pass", [0.75, 1])
     assert [each.file for each in result.findings if each.id == "site-untested"] == ["other"]
+
+
+def test_a_secret_block_can_hold_its_site_beside_the_token(monkeypatch):
+    monkeypatch.delenv("AUTOCODABENCH_TOKEN", raising=False)
+    address = "http://127.0.0.1:1"
+    Secret(value={"site": address, "token": "tied"}).save(secret_name(address), overwrite=True)
+    assert find_token(address, _secret_named) == "tied"
 
 
 def test_an_unread_sentence_keeps_it_private(site):
